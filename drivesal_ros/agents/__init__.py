@@ -1,0 +1,1 @@
+"""From pixels and points to tracked 3D agents."""

@@ -1,0 +1,1 @@
+"""From messages and tables to checked, synchronised frames."""

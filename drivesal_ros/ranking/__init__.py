@@ -1,0 +1,1 @@
+"""Which agents matter and why: Rank2Tell."""

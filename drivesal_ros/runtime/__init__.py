@@ -1,0 +1,1 @@
+"""Running networks fast on the chosen device."""

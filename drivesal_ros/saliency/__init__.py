@@ -1,0 +1,1 @@
+"""Where a driver should look: SAGE-Net."""

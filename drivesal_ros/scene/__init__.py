@@ -1,0 +1,1 @@
+"""Typed values, camera models and geometry that every stage shares."""

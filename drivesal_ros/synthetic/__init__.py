@@ -1,0 +1,1 @@
+"""Generated junctions for the demo, the tests and training."""

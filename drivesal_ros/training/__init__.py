@@ -1,0 +1,1 @@
+"""Data sets, labels, losses and the recipes behind the shipped weights."""
