@@ -4,6 +4,7 @@ import sys
 
 import typer
 
+from drivesal_ros.cli.train import train
 from drivesal_ros.errors import DrivesalError
 
 app = typer.Typer(
@@ -12,6 +13,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
+app.add_typer(train, name="train")
 
 
 def main() -> None:

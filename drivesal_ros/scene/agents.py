@@ -9,6 +9,8 @@ from numpy.typing import ArrayLike
 
 from drivesal_ros.scene.arrays import Bools, Floats, Ints
 
+MAX_AGENTS = 1000  # in one frame
+
 
 def _column(blank: float, *shape: int) -> Any:
     return field(metadata={"blank": blank, "shape": shape})
