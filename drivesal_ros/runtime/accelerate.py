@@ -23,6 +23,7 @@ def accelerate(
     *,
     any_size: bool = False,
     int8_samples: Callable[[], Iterable[Tensor]] | None = None,
+    int8_linear: bool = False,
 ) -> Network:
     """A callable from float32 tensors on `device` to a tuple of float32 tensors there.
 
@@ -33,15 +34,15 @@ def accelerate(
 
     `name` labels the cache file. `identity` must change whenever the network's answers do; see
     `fingerprint`. With `any_size`, one file serves every height and width of a single
-    (N, C, H, W) input. With `int8_samples`, the CPU works in 8 bits, with the ranges that these
-    typical inputs produce; check the accuracy before asking for it.
+    (N, C, H, W) input. With `int8_samples`, the CPU runs a ResNet-like trunk in 8 bits, with
+    ranges taken from these inputs; with `int8_linear`, its linear layers. Check the accuracy first.
     """
     if precision == "float32":
         module = build().eval().to(device)
         return torch.inference_mode()(lambda *inputs: as_tuple(module(*inputs)))
     if device.type == "cuda":
         return CudaNetwork(build(), device)
-    return OnnxNetwork(build, name, identity, any_size, int8_samples)
+    return OnnxNetwork(build, name, identity, any_size, int8_samples, int8_linear)
 
 
 def fingerprint(*files: Path) -> str:

@@ -37,9 +37,10 @@ class OnnxNetwork:
         identity: str,
         any_size: bool,
         int8_samples: Callable[[], Iterable[Tensor]] | None,
+        int8_linear: bool,
     ) -> None:
         self._build, self._name, self._identity = build, name, identity
-        self._any_size, self._int8_samples = any_size, int8_samples
+        self._any_size, self._int8_samples, self._int8_linear = any_size, int8_samples, int8_linear
         self._sessions: dict[str, Any] = {}
 
     def __call__(self, *inputs: Tensor) -> tuple[Tensor, ...]:
@@ -55,7 +56,8 @@ class OnnxNetwork:
 
     def _open(self, shapes: str, inputs: Sequence[Tensor]) -> Any:
         versions = [version(package) for package in ("torch", "onnx", "onnxruntime")]
-        key = (_RECIPE_VERSION, versions, self._identity, shapes, self._int8_samples is None)
+        int8 = self._int8_samples is not None, self._int8_linear
+        key = (_RECIPE_VERSION, versions, self._identity, shapes, int8)
         digest = hashlib.sha256(repr(key).encode()).hexdigest()[:20]
         path = cache_folder() / f"{self._name}-{digest}.onnx"
         if not path.is_file():
@@ -78,7 +80,14 @@ class OnnxNetwork:
                 if damaged or not path.is_file():  # another process may have built it meanwhile
                     logging.getLogger(__name__).info("Building %s, once only.", path)
                     partial = Path(scratch) / path.name
-                    export(self._build, inputs, partial, self._any_size, self._int8_samples)
+                    export(
+                        self._build,
+                        inputs,
+                        partial,
+                        self._any_size,
+                        self._int8_samples,
+                        self._int8_linear,
+                    )
                     partial.replace(path)
         except OSError as error:
             raise DrivesalError(

@@ -1,16 +1,14 @@
 """Writing a network as an ONNX file, in float32 or 8 bits. Imported only to fill the cache."""
 
-import logging
 import warnings
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
-from types import SimpleNamespace
 
 import torch
 from torch import Tensor, nn
 
-from drivesal_ros.runtime import onnx_cpu  # noqa: F401  (it turns telemetry off)
 from drivesal_ros.runtime.folding import fold_batch_norm
+from drivesal_ros.runtime.int8 import quantise_linear, quantise_trunk
 
 
 def export(
@@ -19,8 +17,9 @@ def export(
     path: Path,
     any_size: bool,
     int8_samples: Callable[[], Iterable[Tensor]] | None,
+    int8_linear: bool,
 ) -> None:
-    """Write `path`, using its folder for scratch files."""
+    """Trace the network on `inputs` and write it to `path`."""
     with torch.inference_mode(False), torch.no_grad(), warnings.catch_warnings():
         warnings.simplefilter("ignore")
         examples = tuple(tensor.clone().contiguous() for tensor in inputs)
@@ -36,37 +35,6 @@ def export(
             dynamo=False,  # tracing takes seconds, where torch.export takes a minute
         )
     if int8_samples is not None:
-        _quantise(path, int8_samples())
-
-
-def _quantise(path: Path, samples: Iterable[Tensor]) -> None:
-    """Convolutions get fixed ranges from the samples; linear layers find theirs as they run."""
-    import onnx
-    from onnxruntime import quantization
-
-    graph = onnx.load(path).graph
-    convolutions = [node for node in graph.node if node.op_type == "Conv"]
-    # The residual sums and pools between convolutions go along, to spare conversions.
-    after = {output for node in convolutions for output in node.output}
-    trunk = [node.name for node in convolutions]
-    for node in graph.node:
-        if node.op_type in ("Add", "Relu", "MaxPool") and after.issuperset(node.input):
-            after.update(node.output)
-            trunk.append(node.name)
-    feeds = ({"input_0": sample.contiguous().numpy()} for sample in samples)
-    # Weights keep to 7 bits: without VNNI, sums of 8-bit products saturate.
-    weights = {"per_channel": True, "reduce_range": True}
-    logging.disable(logging.WARNING)  # the quantiser writes advice to the root logger
-    try:
-        quantization.quantize_static(
-            path,
-            path,
-            SimpleNamespace(get_next=lambda: next(feeds, None)),
-            quant_format=quantization.QuantFormat.QOperator,
-            activation_type=quantization.QuantType.QUInt8,
-            op_types_to_quantize=["Conv", "Add", "Relu", "MaxPool"],
-            nodes_to_quantize=trunk,
-            **weights,
-        )
-    finally:
-        logging.disable(logging.NOTSET)
+        quantise_trunk(path, int8_samples())
+    if int8_linear:
+        quantise_linear(path)

@@ -107,3 +107,19 @@ def test_the_gpu_graph_matches_the_cpu_on_new_inputs():
     answers = [network(image.cuda())[0] for image in images]
     for image, answer in zip(images, answers, strict=True):
         torch.testing.assert_close(answer.cpu(), small_network()(image), atol=5e-3, rtol=0)
+
+
+def test_an_int8_trunk_stays_close_to_float32(cache):
+    def samples():
+        return [picture(seed=seed) for seed in (5, 6)]
+
+    answer = accelerate(small_network, "small", "a", CPU, "fast", int8_samples=samples)(picture())
+    exact = small_network()(picture())
+    assert 1e-5 < (answer[0] - exact).norm() / exact.norm() < 0.03
+
+
+def test_int8_linear_layers_stay_close_to_float32():
+    layers = nn.Sequential(nn.Linear(24, 32), nn.GELU(), nn.Linear(32, 8))
+    answer = accelerate(lambda: layers, "linear", "a", CPU, "fast", int8_linear=True)(picture())
+    exact = layers(picture())
+    assert 1e-5 < (answer[0] - exact).norm() / exact.norm() < 0.03
