@@ -3,4 +3,4 @@
 from pathlib import Path
 
 _PACKAGE = Path(__file__).parent
-SHARE = _PACKAGE / "share" if (_PACKAGE / "share").is_dir() else _PACKAGE.resolve().parent
+SHARE = _PACKAGE / "_share" if (_PACKAGE / "_share").is_dir() else _PACKAGE.parent

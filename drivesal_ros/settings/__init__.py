@@ -5,6 +5,7 @@ from typing import Literal
 from drivesal_ros.settings.agents import AgentSettings
 from drivesal_ros.settings.group import Group, setting
 from drivesal_ros.settings.inputs import InputSettings
+from drivesal_ros.settings.node import NodeSettings
 from drivesal_ros.settings.outputs import OutputSettings
 from drivesal_ros.settings.ranking import RankingSettings
 from drivesal_ros.settings.saliency import SaliencySettings
@@ -26,3 +27,4 @@ class Settings(Group):
     saliency: SaliencySettings = SaliencySettings()
     ranking: RankingSettings = RankingSettings()
     outputs: OutputSettings = OutputSettings()
+    node: NodeSettings = NodeSettings()

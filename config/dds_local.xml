@@ -1,0 +1,22 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<!-- Fast DDS on one machine: shared memory is the only transport, so nothing reaches a network.
+     Use it with ROS_AUTOMATIC_DISCOVERY_RANGE=SYSTEM_DEFAULT, or ROS adds transports of its own. -->
+<profiles xmlns="http://www.eprosima.com/XMLSchemas/fastRTPS_Profiles">
+  <transport_descriptors>
+    <transport_descriptor>
+      <transport_id>shared_memory</transport_id>
+      <type>SHM</type>
+      <!-- One 5760x1200 frame fits a message, and six fit the segment. -->
+      <maxMessageSize>33554432</maxMessageSize>
+      <segment_size>134217728</segment_size>
+    </transport_descriptor>
+  </transport_descriptors>
+  <participant profile_name="drivesal" is_default_profile="true">
+    <rtps>
+      <userTransports>
+        <transport_id>shared_memory</transport_id>
+      </userTransports>
+      <useBuiltinTransports>false</useBuiltinTransports>
+    </rtps>
+  </participant>
+</profiles>

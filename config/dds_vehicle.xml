@@ -1,0 +1,28 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<!-- Fast DDS on a vehicle: shared memory within a computer, UDP between computers.
+     Give it to the camera driver too, since it is the sender's segment that holds a frame. -->
+<profiles xmlns="http://www.eprosima.com/XMLSchemas/fastRTPS_Profiles">
+  <transport_descriptors>
+    <transport_descriptor>
+      <transport_id>shared_memory</transport_id>
+      <type>SHM</type>
+      <!-- One 5760x1200 frame fits a message, and six fit the segment. -->
+      <maxMessageSize>33554432</maxMessageSize>
+      <segment_size>134217728</segment_size>
+    </transport_descriptor>
+    <transport_descriptor>
+      <!-- The socket buffers are the kernel's defaults: see docs/install.md to raise them. -->
+      <transport_id>udp</transport_id>
+      <type>UDPv4</type>
+    </transport_descriptor>
+  </transport_descriptors>
+  <participant profile_name="drivesal" is_default_profile="true">
+    <rtps>
+      <userTransports>
+        <transport_id>shared_memory</transport_id>
+        <transport_id>udp</transport_id>
+      </userTransports>
+      <useBuiltinTransports>false</useBuiltinTransports>
+    </rtps>
+  </participant>
+</profiles>
