@@ -1,0 +1,1 @@
+"""Reading recordings, whole or damaged, without ROS and without changing them."""
