@@ -4,7 +4,10 @@ import sys
 
 import typer
 
+from drivesal_ros.cli.saliency import saliency
 from drivesal_ros.cli.train import train
+from drivesal_ros.cli.train_intent import train_intent
+from drivesal_ros.cli.train_saliency import saliency_experiment, saliency_score, train_saliency
 from drivesal_ros.errors import DrivesalError
 
 app = typer.Typer(
@@ -13,7 +16,12 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
+app.command()(saliency)
 app.add_typer(train, name="train")
+train.command("saliency")(train_saliency)
+train.command()(saliency_experiment)
+train.command()(saliency_score)
+train.command("intent")(train_intent)
 
 
 def main() -> None:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
 
 import torch
@@ -12,6 +13,7 @@ from torch.nn import functional
 
 from drivesal_ros.errors import DrivesalError
 from drivesal_ros.runtime.accelerate import Network, accelerate, fingerprint
+from drivesal_ros.runtime.hub import model_folder
 from drivesal_ros.saliency import dinov2
 
 NAME = "facebook/dinov2-small"
@@ -25,7 +27,7 @@ class Backbone:
 
     def __init__(self, device: torch.device, precision: str = "fast", name: str = NAME) -> None:
         self._device, self._precision = device, precision
-        self._file = _weight_file(name)
+        self._file = model_folder(name, "saliency.backbone") / "model.safetensors"
         self._networks: dict[tuple[int, int], Network] = {}
 
     def __call__(self, image_rgb: Tensor) -> Tensor:
@@ -45,7 +47,9 @@ class Backbone:
                 raise DrivesalError(f"{self._file} does not hold {NAME}'s weights.") from error
 
         identity = fingerprint(self._file, Path(dinov2.__file__)) + str(_TAPS)
-        return accelerate(build, "backbone", identity, self._device, self._precision)
+        return accelerate(
+            build, "backbone", identity, self._device, self._precision, int8_linear=True
+        )
 
 
 def grid_of(height_px: int, width_px: int) -> tuple[int, int]:
@@ -63,16 +67,11 @@ def resize(image_rgb: Tensor, size_px: Sequence[int]) -> Tensor:
 
 def normalise(images_rgb: Tensor) -> Tensor:
     """Bytes (..., 3, H, W) as networks that learned on ImageNet expect them."""
-    mean, spread = (
-        255 * torch.tensor([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]])[..., None, None]
-    )
-    return (images_rgb - mean.to(images_rgb.device)) / spread.to(images_rgb.device)
+    mean, spread = _imagenet_statistics(images_rgb.device)
+    return (images_rgb - mean) / spread
 
 
-def _weight_file(name: str) -> Path:
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
-
-    if Path(name).is_dir():
-        return Path(name) / "model.safetensors"
-    cached = try_to_load_from_cache(name, "model.safetensors")
-    return Path(cached if isinstance(cached, str) else hf_hub_download(name, "model.safetensors"))
+@cache
+def _imagenet_statistics(device: torch.device) -> Tensor:
+    statistics = torch.tensor([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]], device=device)
+    return 255 * statistics[..., None, None]

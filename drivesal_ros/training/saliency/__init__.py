@@ -1,0 +1,1 @@
+"""Training and scoring the saliency networks and the crossing model."""
