@@ -4,6 +4,7 @@ import sys
 
 import typer
 
+from drivesal_ros.cli.generate import generate
 from drivesal_ros.cli.saliency import saliency
 from drivesal_ros.cli.train import train
 from drivesal_ros.cli.train_intent import train_intent
@@ -16,6 +17,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
+app.command()(generate)
 app.command()(saliency)
 app.add_typer(train, name="train")
 train.command("saliency")(train_saliency)

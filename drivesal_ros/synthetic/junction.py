@@ -16,7 +16,6 @@ from drivesal_ros.scene.vocabulary import Intention, Light
 
 CROSSING_WIDTH_M = 3.0
 PAVEMENT_M = 3.5
-CORNER_RADIUS_M = 2.5
 _BEND_END_M = -30.0  # the ego car's road is straight from here on
 _YELLOW_S, _ALL_RED_S = 3.0, 1.5
 
@@ -160,14 +159,3 @@ class Junction:
         turn_rad, radius_m = back_m * self.bend_per_m, 1 / self.bend_per_m - y
         x, y = x - back_m + radius_m * np.sin(turn_rad), y + radius_m * (1 - np.cos(turn_rad))
         return np.stack([x, y, heading_rad + turn_rad], axis=-1)
-
-    def unbend(self, ground_m: Floats) -> Floats:
-        """Where points (..., 2) of the bent road lie on the straight plan."""
-        if not self.bend_per_m:
-            return ground_m
-        x = (ground_m[..., 0] - _BEND_END_M) * self.bend_per_m
-        y = 1 - ground_m[..., 1] * self.bend_per_m
-        plan_m = np.stack([np.arctan2(x, y), 1 - np.hypot(x, y)], axis=-1) / self.bend_per_m
-        return np.where(
-            ground_m[..., :1] < _BEND_END_M, plan_m + np.array([_BEND_END_M, 0]), ground_m
-        )

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from drivesal_ros.scene.agents import Agents
-from drivesal_ros.scene.arrays import Floats, Ints
+from drivesal_ros.scene.arrays import Bools, Floats, Ints
 from drivesal_ros.scene.ego import EgoState
 from drivesal_ros.scene.labels import LabelledFrame
 from drivesal_ros.scene.transforms import planar, transform_points, wrap_angle
@@ -29,6 +29,7 @@ class Scenario:
     cast: Agents  # what never changes; of `position_m`, only the height is filled
     poses: Floats  # (T, N, 3)
     lights: Ints  # (T, N)
+    driven: Bools  # (N,) has a driver, unlike a parked car
     our_signals: tuple[int, ...]  # tracks of the lights or signs that govern the ego car's arm
     ego_route: Route
     ego_along_m: Floats  # (T,)

@@ -4,6 +4,8 @@ In each short scene the actor that it is about has track `SUBJECT`, unless that 
 (see `Scenario.our_signals`), and a parked car has track `PARKED`.
 """
 
+from dataclasses import replace
+
 import numpy as np
 
 from drivesal_ros.scene.vocabulary import Age, AgentClass, Colour, Intention, Subtype
@@ -51,14 +53,28 @@ def pedestrian_on_the_right(intention: Intention = Intention.RIGHT) -> Scenario:
 
 
 def demo() -> Scenario:
-    """We follow a car up to a red light, where a pedestrian and the side road's traffic cross."""
-    junction = Junction(Control.LIGHTS, lanes=(2, 1), lane_width_m=3.3, green_at_s=9.0)
+    """The car ahead just makes the light. We stop for it, and a pedestrian and other cars cross.
+
+    A stop sign stands before the light, as is usual where lights go off at night.
+    """
+    junction = Junction(Control.LIGHTS, lane_width_m=3.4, green_at_s=-16.6)
     script, line_m = Script(junction, 6.0), junction.stop_line_m(Arm.OURS)
+    crossing_m, kerb_m = junction.crossing_m(Arm.OURS), junction.kerb_m(Arm.OURS)
     script.park(_car(Colour.WHITE), line_m - 14)
-    script.walk(_WALKER, Arm.OURS, (junction.crossing_m(Arm.OURS), -9.0), np.pi / 2, 1.3)
+    script.walk(_WALKER, Arm.OURS, (crossing_m, -kerb_m - 1.0), np.pi / 2, 1.1, sets_off_s=1.0)
+    script.park(_car(Colour.GREY, Subtype.SUV), line_m - 12, side=1)
+    script.park(_car(Colour.BLACK), line_m - 5.5, side=1)
+    stroller = replace(_WALKER, colour=Colour.YELLOW, lower_colour=Colour.BLACK)
+    script.walk(stroller, Arm.OURS, (line_m - 4, kerb_m + 2), 0.0, 1.1)
     script.signals()
-    script.drive(_car(Colour.BLUE), junction.route(Arm.OURS, 0), line_m - 14, Driver(7.0))
-    script.ego(junction.route(Arm.OURS, 1), line_m - 28, Driver(8.0))
+    script.stop_sign(Arm.OURS, before_m=2.5)
+    script.drive(_car(Colour.BLUE), junction.route(Arm.OURS), line_m - 12, Driver(8.0, heeds=False))
+    script.drive(
+        _car(Colour.WHITE, Subtype.VAN), junction.route(Arm.OPPOSITE), line_m - 12, Driver(6)
+    )
+    script.drive(_car(Colour.RED), junction.route(Arm.LEFT), -30, Driver(8.0))
+    script.drive(_car(Colour.YELLOW, Subtype.SUV), junction.route(Arm.RIGHT), -38, Driver(7.5))
+    script.ego(junction.route(Arm.OURS), line_m - 27, Driver(6.5, braking_mps2=0.8))
     return script.scenario()
 
 

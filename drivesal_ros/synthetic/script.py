@@ -45,6 +45,7 @@ class _Actor:
     poses: Floats
     height_m: float  # of the box's centre
     lights: Ints | int = 0
+    driven: bool = False
 
 
 @dataclass
@@ -105,7 +106,7 @@ class Script:
         angle_rad = np.pi * ((along_m - start_m - after_m) / over_m).clip(0, 1)
         poses = route.poses(along_m, offset_m * (1 + np.cos(angle_rad)) / 2)
         poses[:, 2] -= np.arctan(offset_m * np.sin(angle_rad) * np.pi / (2 * over_m))
-        return self._add(look, poses)
+        return self._add(look, poses, driven=True)
 
     def ego(self, route: Route, start_m: float, driver: Driver) -> None:
         """Add the ego car."""
@@ -117,14 +118,19 @@ class Script:
         """Add each arm's stop sign, or its lights: `near` at the kerb, `far` over the road."""
         junction = self.junction
         for arm in Arm:
-            kerb_m = [junction.stop_line_m(arm) + 0.6, -junction.kerb_m(arm) - 0.6]
+            kerb_m = self._by_the_line_m(arm)
             far_m = [2.5 - junction.crossing_m(arm), -junction.lane_width_m * 0.6]
             if junction.has_stop_sign(arm):
-                self._signal(Look(AgentClass.STOP_SIGN, scale=1.2), arm, kerb_m, 2.4)
+                self.stop_sign(arm)
             if junction.control is Control.LIGHTS and near:
                 self._signal(Look(AgentClass.TRAFFIC_LIGHT, scale=1.1), arm, kerb_m, 2.9)
             if junction.control is Control.LIGHTS and far:
                 self._signal(Look(AgentClass.TRAFFIC_LIGHT, scale=1.25), arm, far_m, overhead_m)
+
+    def stop_sign(self, arm: Arm, before_m: float = 0.0) -> None:
+        """Add a stop sign at an arm's kerb, `before_m` short of the usual place."""
+        ground_m = self._by_the_line_m(arm) - np.array([before_m, 0])
+        self._signal(Look(AgentClass.STOP_SIGN, scale=1.2), arm, ground_m, 2.4)
 
     def scenario(self) -> Scenario:
         """The finished scenario. It needs the ego car and at least one actor."""
@@ -142,7 +148,11 @@ class Script:
         )
         poses = self.junction.bend(np.stack([actor.poses for actor in actors], axis=1))
         lights = np.stack([actor.lights + np.zeros(steps, int) for actor in actors], axis=1)
-        return Scenario(self.junction, cast, poses, lights, tuple(self._our_signals), *self._ego)
+        driven, ours = np.array([actor.driven for actor in actors]), tuple(self._our_signals)
+        return Scenario(self.junction, cast, poses, lights, driven, ours, *self._ego)
+
+    def _by_the_line_m(self, arm: Arm) -> Floats:
+        return np.array([self.junction.stop_line_m(arm) + 0.6, -self.junction.kerb_m(arm) - 0.6])
 
     def _signal(self, look: Look, arm: Arm, ground_m: ArrayLike, height_m: float) -> None:
         lights = self.junction.lights(arm, self.times_s)
@@ -150,8 +160,8 @@ class Script:
         if arm is Arm.OURS:
             self._our_signals.append(len(self._actors))
 
-    def _add(self, look: Look, poses: Floats) -> int:
-        self._actors.append(_Actor(look, poses, look.size_m[2] / 2))
+    def _add(self, look: Look, poses: Floats, driven: bool = False) -> int:
+        self._actors.append(_Actor(look, poses, look.size_m[2] / 2, driven=driven))
         self._road_users.append(self._actors[-1])
         return len(self._actors)
 

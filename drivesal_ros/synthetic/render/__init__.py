@@ -1,0 +1,1 @@
+"""Ray casting: a scenario as images and LiDAR sweeps."""
