@@ -25,7 +25,7 @@ def local_variables() -> dict[str, str]:
         "RMW_IMPLEMENTATION": "rmw_fastrtps_cpp",
         "ROS_AUTOMATIC_DISCOVERY_RANGE": "SYSTEM_DEFAULT",
         "ROS_DISCOVERY_SERVER": "",
-        "ROS_LOCALHOST_ONLY": "0",  # 1 would add UDP on loopback
+        "ROS_LOCALHOST_ONLY": "",  # 1 would add UDP on loopback
     }
 
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from drivesal_ros.outputs.detections import pose
 from drivesal_ros.outputs.messages import vector
-from drivesal_ros.outputs.palette import LEVEL_RGB
+from drivesal_ros.outputs.overlay import LEVEL_RGB
 from drivesal_ros.outputs.typestore import NS_PER_S, build, header
 from drivesal_ros.scene.arrays import Floats
 from drivesal_ros.scene.result import Ranking, Result
