@@ -62,11 +62,7 @@ class GivenTracks:
                 np.isnan(agents.velocity_mps[:, 0]), std_mps, agents.velocity_std_mps
             ),
         )
-        if camera is None:
-            return agents
-        size_m = agents.sizes_or_typical_m()
-        corners_m = box_corners(agents.position_m, size_m, np.nan_to_num(agents.yaw_rad))
-        return replace(agents, box_px=_or(agents.box_px, camera.boxes_of(corners_m)))
+        return with_boxes(agents, camera)
 
     def _yaw_rate_radps(self, agents: Agents, interval_s: float) -> float:
         """Most vehicles do not turn, so their common change of heading is the ego car's."""
@@ -117,6 +113,15 @@ class GivenTracks:
         velocity_mps[placed[measured]] = new_state[measured, 2:]
         std_mps[placed[measured]] = np.sqrt(new_covariance[measured, 2, 2])
         return velocity_mps, std_mps
+
+
+def with_boxes(agents: Agents, camera: Camera | None) -> Agents:
+    """The agents, with each missing image box projected from the 3D box."""
+    if camera is None:
+        return agents
+    size_m = agents.sizes_or_typical_m()
+    corners_m = box_corners(agents.position_m, size_m, np.nan_to_num(agents.yaw_rad))
+    return replace(agents, box_px=_or(agents.box_px, camera.boxes_of(corners_m)))
 
 
 def _or(stated: Floats, fallback: Floats | float) -> Floats:

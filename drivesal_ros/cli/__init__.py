@@ -5,9 +5,11 @@ import sys
 import typer
 
 from drivesal_ros.cli.generate import generate
+from drivesal_ros.cli.rank import evaluate, rank
 from drivesal_ros.cli.saliency import saliency
 from drivesal_ros.cli.train import train
 from drivesal_ros.cli.train_intent import train_intent
+from drivesal_ros.cli.train_ranking import train_ranking
 from drivesal_ros.cli.train_saliency import saliency_experiment, saliency_score, train_saliency
 from drivesal_ros.errors import DrivesalError
 
@@ -18,8 +20,11 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 app.command()(generate)
+app.command()(rank)
+app.command()(evaluate)
 app.command()(saliency)
 app.add_typer(train, name="train")
+train.command("ranking")(train_ranking)
 train.command("saliency")(train_saliency)
 train.command()(saliency_experiment)
 train.command()(saliency_score)

@@ -1,6 +1,6 @@
 """The path that the ego car is expected to take."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -24,6 +24,13 @@ class EgoPath:
     heading_rad: Floats  # (M,)
     intention: Intention = Intention.STRAIGHT
     intention_source: IntentionSource = IntentionSource.DEFAULT
+
+    @classmethod
+    def from_headings(cls, heading_rad: Floats) -> "EgoPath":
+        """The path with these headings at its vertices."""
+        middle_rad = (heading_rad[1:] + heading_rad[:-1]) / 2
+        steps_m = STEP_M * np.column_stack([np.cos(middle_rad), np.sin(middle_rad)])
+        return cls(np.vstack([[0, 0], steps_m.cumsum(axis=0)]), heading_rad)
 
     def locate(self, ground_m: Floats) -> tuple[Floats, Floats, Floats]:
         """For points (..., 2): distance along the path, offset to its left, its heading there."""
@@ -55,10 +62,8 @@ def predict_path(ego: EgoState, stated: Intention | None, vehicle: VehicleSettin
         # With no map, the turn is put where the car could have slowed down for it.
         start_m = 4.0 + max(speed_mps**2 - 9.0, 0.0) / 3.0
         heading_rad += side * ((_ALONG_M - start_m) / _TURN_RADIUS_M).clip(0, np.pi / 2)
-    heading_rad = heading_rad.clip(-np.pi / 2, np.pi / 2)
-    middle_rad = (heading_rad[1:] + heading_rad[:-1]) / 2
-    steps_m = STEP_M * np.column_stack([np.cos(middle_rad), np.sin(middle_rad)])
-    return EgoPath(np.vstack([[0, 0], steps_m.cumsum(axis=0)]), heading_rad, intention, source)
+    path = EgoPath.from_headings(heading_rad.clip(-np.pi / 2, np.pi / 2))
+    return replace(path, intention=intention, intention_source=source)
 
 
 def _curvature_per_m(ego: EgoState, vehicle: VehicleSettings) -> float:
