@@ -19,6 +19,7 @@ from drivesal_ros.saliency import dinov2
 NAME = "facebook/dinov2-small"
 _TAPS = (6, 9)  # of 12 blocks: the last three add nothing to gaze
 _PATCHES = 480
+_MAX_ENLARGEMENT = 2
 CHANNELS = len(_TAPS) * dinov2.WIDTH
 
 
@@ -53,9 +54,12 @@ class Backbone:
 
 
 def grid_of(height_px: int, width_px: int) -> tuple[int, int]:
-    """Rows and columns of near-square patches. Every camera costs about the same."""
-    rows = min(max(round(math.sqrt(_PATCHES * height_px / width_px)), 2), _PATCHES // 2)
-    return rows, round(_PATCHES / rows)
+    """Rows and columns of near-square patches. Every camera costs the same, and a tiny one less."""
+    patches = min(
+        max(height_px * width_px * (_MAX_ENLARGEMENT / dinov2.PATCH_PX) ** 2, 4), _PATCHES
+    )
+    rows = min(max(round(math.sqrt(patches * height_px / width_px)), 2), int(patches / 2))
+    return rows, round(patches / rows)
 
 
 def resize(image_rgb: Tensor, size_px: Sequence[int]) -> Tensor:

@@ -13,7 +13,7 @@ from drivesal_ros.scene.arrays import Floats
 from drivesal_ros.scene.camera import Camera
 from drivesal_ros.scene.view import View
 
-_FILL_STEPS = 4  # how many cells a return spreads, across the gaps between a LiDAR's rings
+_FILL_CELLS = (5, 1)
 _LOWEST_CAMERA_M = 0.3
 _METRIC_MODELS = ("glpn", "zoedepth", "depth_pro")
 _MODEL_WIDTH_PX = 1280
@@ -42,12 +42,20 @@ def lidar_nearness(view: View, camera: Camera, elsewhere: Tensor, near_m: float)
     nearness = elsewhere.new_zeros(rows * columns).scatter_reduce(
         0, row * columns + column, near_m / ranges_m.clamp(min=near_m), "amax"
     )
-    nearness = nearness.view(rows, columns)
-    for _ in range(_FILL_STEPS):
-        known = nearness > 0
-        total, count = functional.avg_pool2d(torch.stack([nearness, known.float()]), 3, 1, 1)
-        nearness = torch.where(known, nearness, total / count.clamp(min=1e-3))
-    return torch.where(nearness > 0, nearness, elsewhere)
+    # The nearer of neighbours wins, since returns also come through windows and round edges.
+    nearness = functional.max_pool2d(nearness.view(1, rows, columns), 3, 1, 1)
+    # A wide window bridges the gaps between rings; a narrow one overrules it near returns.
+    sums = torch.cat([nearness, (nearness > 0).float()])
+    for reach in _FILL_CELLS:
+        total, share = _blur(_blur(sums, reach), reach)
+        elsewhere = elsewhere.lerp(total / share.clamp(min=1e-6), (2 * share).clamp(max=1))
+    return elsewhere
+
+
+def _blur(maps: Tensor, reach: int) -> Tensor:
+    for window, margin in (((1, 2 * reach + 1), (0, reach)), ((2 * reach + 1, 1), (reach, 0))):
+        maps = functional.avg_pool2d(maps, window, 1, margin, count_include_pad=False)
+    return maps
 
 
 class DepthModel:

@@ -1,5 +1,6 @@
 """The sources of the object masks that a SAGE target lays over gaze."""
 
+import math
 import re
 from functools import cached_property
 from pathlib import Path
@@ -9,12 +10,15 @@ import cv2
 import numpy as np
 import torch
 
+from drivesal_ros.agents.network import DetectionNetwork
 from drivesal_ros.errors import DrivesalError
 from drivesal_ros.inputs.track_table import read_track_table
 from drivesal_ros.runtime.hub import model_folder
+from drivesal_ros.saliency.backbone import resize
 from drivesal_ros.saliency.images import read_image
 from drivesal_ros.saliency.maps import paint_boxes
 from drivesal_ros.scene.arrays import Bools, Floats, Pixels
+from drivesal_ros.settings.agents import DEFAULT_DETECTOR
 from drivesal_ros.training.saliency.examples import Example, fit_map, identity_of
 
 # As COCO, Cityscapes and ADE20K spell them.
@@ -23,8 +27,11 @@ ROAD_OBJECTS = {
     *("car", "van", "bus", "truck"),
     *("traffic light", "stop sign", "fire hydrant", "parking meter", "bench"),
 }
+_DETECTOR_PIXELS = 480_000
+_MIN_SCORE = 0.75
 _OUTLINE_PX = 64  # the longer side of a box while it is refined
 _MARGIN = 0.25
+_CORE = 0.7  # the middle of a box is surely its object
 _SMALLEST_OUTLINED_PX = 12
 
 
@@ -131,10 +138,20 @@ class DetectorMasks:
         return outline_boxes(image_rgb, self._boxes_px(image_rgb))
 
     def identity(self, example: Example) -> str:
-        return "detector"
+        return DEFAULT_DETECTOR
 
     def _boxes_px(self, image_rgb: Pixels) -> Floats:
-        raise NotImplementedError
+        height_px, width_px = image_rgb.shape[:2]
+        scale = math.sqrt(_DETECTOR_PIXELS / (height_px * width_px))
+        size_px = [32 * math.ceil(side * scale / 32) for side in (height_px, width_px)]
+        tile = resize(torch.from_numpy(image_rgb).permute(2, 0, 1).to(self._device), size_px)
+        scores, boxes = self._network(tile[None].float())
+        found = boxes[0, scores[0].sum(dim=1) >= _MIN_SCORE].cpu().numpy()
+        return found * np.tile([width_px, height_px], 2)
+
+    @cached_property
+    def _network(self) -> DetectionNetwork:
+        return DetectionNetwork(DEFAULT_DETECTOR, self._device, "fast")
 
 
 def outline_boxes(image_rgb: Pixels, boxes_px: Floats) -> Bools:
@@ -166,7 +183,7 @@ def _cut_out(window_rgb: Pixels, box_px: np.ndarray) -> Bools:
         for i, at in enumerate((x, y))
     )
     labels = np.select(
-        [np.hypot(x, y) < 0.55, x**4 + y**4 < 1, np.maximum(abs(x), abs(y)) < 1],
+        [np.hypot(x, y) < _CORE, x**4 + y**4 < 1, np.maximum(abs(x), abs(y)) < 1],
         [cv2.GC_FGD, cv2.GC_PR_FGD, cv2.GC_PR_BGD],
         cv2.GC_BGD,
     ).astype(np.uint8)
