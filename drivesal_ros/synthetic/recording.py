@@ -1,9 +1,7 @@
 """A generated drive on disk: `bag/`, `truth.csv` and `params.yaml`."""
 
-import shutil
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import cv2
@@ -23,6 +21,7 @@ from drivesal_ros.errors import DrivesalError
 from drivesal_ros.inputs.track_table import write_track_table
 from drivesal_ros.outputs.messages import vector
 from drivesal_ros.outputs.typestore import build, header, serialize, typestore
+from drivesal_ros.replay.folder import refuse_clashes, staged
 from drivesal_ros.scene.arrays import Floats
 from drivesal_ros.scene.frame import Frame
 from drivesal_ros.scene.labels import LabelledFrame
@@ -51,10 +50,9 @@ def write_drive(
     out: Path, rig: Rig, captures: Iterable[tuple[Frame, LabelledFrame]], overwrite: bool = False
 ) -> None:
     """Write the captures of a rig. An earlier drive goes only once the new one is whole."""
-    _refuse_existing(out, overwrite)
-    out.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(prefix=".generating-", dir=out) as name:
-        draft = Path(name)
+    _refuse_recordings(out)
+    refuse_clashes(out, _NAMES, overwrite)
+    with staged(out, _NAMES, overwrite) as draft:
         write_track_table(draft / "truth.csv", _write_bag(draft / "bag", rig, captures))
         lens = {
             "projection": "strip",
@@ -65,19 +63,14 @@ def write_drive(
         }
         settings = settings_from({f"inputs.camera.{name}": value for name, value in lens.items()})
         save_settings(draft / "params.yaml", settings)
-        if (out / "bag").exists():
-            shutil.move(out / "bag", draft / "earlier")
-        for name in _NAMES:
-            (draft / name).replace(out / name)
 
 
-def _refuse_existing(out: Path, overwrite: bool) -> None:
+def _refuse_recordings(out: Path) -> None:
+    """A real drive's folder has the same names, and nothing may replace it."""
     taken = [out / name for name in _NAMES if (out / name).exists()]
     metadata = out / "bag" / "metadata.yaml"
     if taken and not (metadata.is_file() and _MARK.encode() in metadata.read_bytes()):
         raise DrivesalError(f"{taken[0]} is not part of a generated drive. Choose another --out.")
-    if taken and not overwrite:
-        raise DrivesalError(f"{taken[0]} exists. Pass --overwrite, or choose another --out.")
 
 
 def _write_bag(

@@ -24,7 +24,7 @@ def pedestrian_ahead(speed_kmh: float = 10.0) -> Scenario:
     script, speed_mps = Script(Junction(), _SHORT_S), speed_kmh / 3.6
     crossing_m = script.junction.crossing_m(Arm.OURS)
     start_m = crossing_m - 6 - 2 * speed_mps
-    script.park(_car(Colour.WHITE), start_m + 8 + speed_mps, side=1)
+    script.park(_car(Colour.WHITE), start_m + 3.5 + 1.2 * speed_mps, side=1)
     script.walk(_WALKER, Arm.OURS, (crossing_m, -4.2), np.pi / 2)
     script.ego(script.junction.route(Arm.OURS), start_m, Driver(speed_mps, heeds=False))
     return script.scenario()

@@ -1,5 +1,6 @@
 """What never moves: roads, pavements, buildings, trees and poles."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -25,6 +26,7 @@ from drivesal_ros.synthetic.scenario import Scenario
 _ASPHALT = paint((104, 104, 107), grain=0.22)
 _MARKING = paint((226, 226, 220), grain=0.25)
 _PAVING = paint((178, 172, 162), grain=0.2)
+_JOINT = paint((156, 150, 140))
 _KERB = paint((196, 194, 188), grain=0.3)
 _GRASS = paint((98, 128, 62), grain=0.5)
 _BARK = paint((84, 68, 54), grain=0.6)
@@ -43,20 +45,20 @@ def town(scenario: Scenario, seed: int) -> Mesh:
     """The surroundings of a scenario, in world coordinates."""
     junction, rng = scenario.junction, np.random.default_rng(seed)
     lengths_m = {Arm.OURS: 20 - scenario.ego_along_m[0], Arm.OPPOSITE: 130.0}
-    arms = [
-        _street(junction, arm, max(lengths_m.get(arm, 75.0), 45.0), rng).placed(
-            0, 0, arm.heading_rad
-        )
-        for arm in Arm
-    ]
-    plan = join(arms)
-    bent = junction.bend(plan.corners_m)
-    bent[..., 2] = plan.corners_m[..., 2]
-    ground = boxes([0, 0, 0], [1500, 1500, 0], _ASPHALT)
-    return join([ground, replace(plan, corners_m=bent), *_signal_poles(scenario)])
+    parts = [boxes([0, 0, 0], [1500, 1500, 0], _ASPHALT), *_signal_poles(scenario)]
+    for arm in Arm:
+        length_m = max(lengths_m.get(arm, 75.0), 45.0)
+        street = _street(junction, arm, length_m).placed(0, 0, arm.heading_rad)
+        bent_m = junction.bend(street.corners_m)
+        bent_m[..., 2] = street.corners_m[..., 2]
+        parts.append(replace(street, corners_m=bent_m))
+        for mesh, x_m, y_m, yaw_rad in _roadside(junction, arm, length_m, rng):
+            pose = np.append(arm.to_world(np.array([x_m, y_m])), yaw_rad + arm.heading_rad)
+            parts.append(mesh.placed(*junction.bend(pose)))
+    return join(parts)
 
 
-def _street(junction: Junction, arm: Arm, length_m: float, rng: np.random.Generator) -> Mesh:
+def _street(junction: Junction, arm: Arm, length_m: float) -> Mesh:
     """One arm in its own frame, with the corner on its right."""
     kerb_m, mouth_m = junction.kerb_m(arm), junction.kerb_m(arm.next)
     pieces_m = -np.arange(mouth_m + _CORNER_M + _PIECE_M / 2, length_m, _PIECE_M)
@@ -73,21 +75,33 @@ def _street(junction: Junction, arm: Arm, length_m: float, rng: np.random.Genera
         boxes(grid(pieces_m, sides * kerb_m, 0.05), [_PIECE_M - 0.02, 0.2, 0.12], _KERB),
         boxes(slabs_m, [1.98, PAVEMENT_M / 2 - 0.02, 0], _PAVING),
         boxes(verges_m + np.array([0, 0, 0.002 * (arm % 2)]), [_PIECE_M + 0.6, 30, 0], _GRASS),
-        _building(40, 5, rng).placed(-length_m - 4 - 40 * (arm is Arm.OURS), 0, -np.pi / 2),
+        boxes(
+            grid(pieces_m, sides * (kerb_m + PAVEMENT_M / 2), 0.008),
+            [_PIECE_M, PAVEMENT_M, 0],
+            _JOINT,
+        ),
     ]
-    for side in sides:
-        # The corner plot belongs to the arm on its left, and the side roads' begin behind it.
+    return join(parts)
+
+
+def _roadside(
+    junction: Junction, arm: Arm, length_m: float, rng: np.random.Generator
+) -> Iterator[tuple[Mesh, float, float, float]]:
+    """Buildings, trees and lamp posts, each with its pose in the arm's frame."""
+    kerb_m, mouth_m = junction.kerb_m(arm), junction.kerb_m(arm.next)
+    if arm is not Arm.OURS:
+        yield _building(40, 5, rng), -length_m - 4, 0, -np.pi / 2
+    for side in (-1, 1):
+        yaw_rad = np.pi * (side > 0)
+        # The corner plots belong to our road, and the side road's buildings begin behind them.
         x_m = -mouth_m - _SET_BACK_M - 13 * (arm % 2)
         while x_m > -length_m:
-            width_m = rng.uniform(11, 19)
-            house = _building(width_m, int(rng.integers(2, 5)), rng)
-            y_m = side * (kerb_m + _SET_BACK_M + rng.uniform(0, 1))
-            parts.append(house.placed(x_m - width_m / 2, y_m, np.pi * (side > 0)))
+            width_m, y_m = rng.uniform(11, 19), side * (kerb_m + _SET_BACK_M + rng.uniform())
+            yield _building(width_m, int(rng.integers(2, 5)), rng), x_m - width_m / 2, y_m, yaw_rad
             x_m -= width_m + rng.choice([0, 0, 4])
-        for x_m in -np.arange(mouth_m + 12, min(length_m, 300), 17):
-            parts.append(_tree(rng).placed(x_m + rng.uniform(-2, 2), side * (kerb_m + 3.9)))
-            parts.append(_lamp_post().placed(x_m - 8, side * (kerb_m + 0.4), np.pi * (side > 0)))
-    return join(parts)
+        for x_m in -np.arange(mouth_m + 12, length_m, 17):
+            yield _tree(rng), x_m + rng.uniform(-2, 2), side * (kerb_m + PAVEMENT_M + 0.4), 0
+            yield _lamp_post(), x_m - 8, side * (kerb_m + 0.4), yaw_rad
 
 
 def _markings(junction: Junction, arm: Arm, length_m: float) -> Mesh:
