@@ -4,8 +4,11 @@ import sys
 
 import typer
 
+from drivesal_ros.cli.check import check
+from drivesal_ros.cli.compare import compare
 from drivesal_ros.cli.generate import generate
 from drivesal_ros.cli.rank import evaluate, rank
+from drivesal_ros.cli.replay import replay
 from drivesal_ros.cli.saliency import saliency
 from drivesal_ros.cli.train import train
 from drivesal_ros.cli.train_intent import train_intent
@@ -19,6 +22,9 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
+app.command()(replay)
+app.command()(check)
+app.command()(compare)
 app.command()(generate)
 app.command()(rank)
 app.command()(evaluate)

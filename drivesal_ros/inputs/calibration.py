@@ -43,7 +43,7 @@ class Calibration:
         return all(self.size_px) and (width_px, height_px) not in (self.size_px, binned)
 
     def lens(self, width_px: int, height_px: int) -> Lens:
-        """The lens of an image of this size. The real size sets the scale, so binning applies once."""
+        """The lens of an image of this size, which sets the scale: binning applies only once."""
         full_width_px, full_height_px = self.size_px if all(self.size_px) else (width_px, height_px)
         across, down = width_px / full_width_px, height_px / full_height_px
         if self.is_resized(width_px, height_px) and abs(across / down - 1) > _SHAPE_TOLERANCE:
@@ -127,8 +127,8 @@ def _distortion(info: Any) -> tuple[str, tuple[float, ...]]:
         return "plumb_bob", ()
     if name not in _MODELS:
         raise DrivesalError(
-            f"The distortion model {name[:40]!r} is not known, so ranges are unknown. Use plumb_bob, "
-            "rational_polynomial or equidistant, or rectified images with inputs.camera.rectified."
+            f"The distortion model {name[:40]!r} is not known, so ranges are unknown. Use "
+            "plumb_bob, rational_polynomial or equidistant, or set inputs.camera.rectified if true."
         )
     if not all(map(math.isfinite, values)) or any(values[8:]):
         raise DrivesalError(f"CameraInfo's D must be at most 8 finite coefficients. {_REMEDY}")

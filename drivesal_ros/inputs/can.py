@@ -1,6 +1,7 @@
 """Ego motion from raw CAN frames and a DBC file."""
 
 import math
+import re
 from dataclasses import dataclass
 from difflib import get_close_matches
 from pathlib import Path
@@ -16,6 +17,7 @@ from drivesal_ros.settings.inputs import CanSettings
 
 MAX_DBC_BYTES = 16 << 20
 _ID_BITS = 0x1FFFFFFF
+_ID = re.compile(r"(\b(?:BO_|VAL_|SIG_VALTYPE_|SG_MUL_VAL_) +)(\d{1,10})\b")
 _BLINK_NS = 1_000_000_000  # a lamp's signal is off between two flashes
 _ANGLES = {"rad": 1.0, "deg": math.pi / 180, "°": math.pi / 180, "degree": math.pi / 180}
 _ANGLES |= {"degrees": math.pi / 180, "grad": math.pi / 180}
@@ -96,10 +98,16 @@ def _load(path: Path) -> Any:
     try:
         # Real files overlap signals in messages that we never read.
         text = path.read_text("utf-8-sig", errors="replace")
-        return cantools.database.load_string(text, "dbc", strict=False)
+        return cantools.database.load_string(_ID.sub(_marked, text), "dbc", strict=False)
     except cantools.database.UnsupportedDatabaseFormatError as error:
         detail = " ".join(str(error).split())[:200]
         raise DrivesalError(f"{path} is not a valid DBC file; mend it here: {detail}") from error
+
+
+def _marked(match: re.Match[str]) -> str:
+    """Many files leave out the top bit that marks an id as extended, and cantools refuses that."""
+    frame_id = int(match[2])
+    return match[1] + str(frame_id | 1 << 31 if frame_id > 0x7FF else frame_id)
 
 
 def _source(quantity: str, settings: CanSettings, signals: dict[str, Any]) -> tuple[Any, _Source]:

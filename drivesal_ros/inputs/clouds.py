@@ -14,7 +14,7 @@ MAX_RANGE_M = 10_000.0
 
 
 def decode_points(message: Any) -> Floats:
-    """The (N, 3) float32 returns. NaN, infinite and zero-range points go, whatever `is_dense` says."""
+    """The (N, 3) float32 returns, without NaN, infinite or zero ones, whatever `is_dense` says."""
     rows, columns, point_step = message.height, message.width, message.point_step
     if rows * columns == 0:
         return np.empty((0, 3), np.float32)

@@ -46,9 +46,12 @@ class Intake:
         self._pairing = Pairing(inputs, self._queues, self.health)
         self._tracks = TrackDecoder(inputs.tracks)
         self._can: Any = None
+        self._seems_rectified = False
 
-    def expect(self, role: Role) -> None:
+    def expect(self, role: Role, topic: str = "") -> None:
         """Say that a role has a publisher or a topic, so that images wait for it from the start."""
+        if role is Role.CAMERA and topic:
+            self._seems_rectified = "_rect" in topic
         if role is Role.CAN and self._can is None:
             from drivesal_ros.inputs.can import CanDecoder  # cantools is slow to import
 
@@ -112,7 +115,7 @@ class Intake:
         elif role is Role.CAMERA_INFO:
             queues.has_heard_info = True
             if settings.camera.projection == "camera_info":
-                self._pairing.calibration = calibration_from_info(message, settings.camera)
+                self._calibrate(message)
         elif role in (Role.TF, Role.TF_STATIC):
             queues.tree.add(message, role is Role.TF_STATIC, self._clocks.tf_shift_ns)
         else:
@@ -120,6 +123,14 @@ class Intake:
             queues.streams[role].add(stamp_ns, value)
             if warning:
                 self.health.report(role.value, "implausible", warning)
+
+    def _calibrate(self, info: Any) -> None:
+        calibration = self._pairing.calibration = calibration_from_info(info, self._settings.camera)
+        if self._seems_rectified and any(calibration.distortion):
+            text = "The topic's name says that its images are rectified, but D is applied to them."
+            self.health.report(
+                "camera", "rectified", f"{text} Set inputs.camera.rectified to true."
+            )
 
     def _value(self, role: Role, message: Any) -> tuple[Any, str | None]:
         settings = self._settings

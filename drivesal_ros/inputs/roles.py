@@ -144,6 +144,8 @@ def diagnose_topic(
         step = f"Set {setting} to one of {listed(others)}."
     elif role is Role.CAMERA and videos:
         step = f"{listed(videos)} holds video packets, which are not read. {REPUBLISH}"
+    elif role is Role.CAMERA_INFO:
+        step = "Publish one, or give the lens with inputs.camera.projection and fx_px."
     else:
         step = f"No topic has the type {' or '.join(map(_short, fitting))}: check the driver."
     if present:

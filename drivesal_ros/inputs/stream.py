@@ -7,6 +7,7 @@ from typing import Generic, TypeVar
 
 JUMP_NS = 500_000_000  # further back than this is a rewind, not a late message
 _REACH = 0.4  # of the sensor's period: the next sample cannot be nearer, even with jitter
+_SURE_INTERVALS = 4  # fewer could all span a lost sample
 
 Value = TypeVar("Value")
 
@@ -25,7 +26,7 @@ class Stream(Generic[Value]):
         self._timeout_ns = round(timeout_s * 1e9)
         self._capacity = capacity
         self._samples: list[Sample[Value]] = []
-        self._intervals_ns: deque[int] = deque(maxlen=4)
+        self._intervals_ns: deque[int] = deque(maxlen=2 * _SURE_INTERVALS)
 
     def __len__(self) -> int:
         return len(self._samples)
@@ -40,7 +41,8 @@ class Stream(Generic[Value]):
             self.clear()
         if self._samples and stamp_ns > self._samples[-1].stamp_ns:
             self._intervals_ns.append(stamp_ns - self._samples[-1].stamp_ns)
-        reach_ns = min(int(_REACH * min(self._intervals_ns, default=0)), self._timeout_ns)
+        period_ns = min(self._intervals_ns) if len(self._intervals_ns) >= _SURE_INTERVALS else 0
+        reach_ns = min(int(_REACH * period_ns), self._timeout_ns)
         self._samples.insert(self._index(stamp_ns), Sample(stamp_ns, value, reach_ns))
         del self._samples[: -self._capacity]
 

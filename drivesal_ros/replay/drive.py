@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from drivesal_ros.errors import DrivesalError
+from drivesal_ros.inputs.health import Finding, Health, Severity
 from drivesal_ros.inputs.roles import Role
 from drivesal_ros.replay.bags.bag import END_OF_TIME_NS, Bag, Record
 from drivesal_ros.replay.topics import choose_topics
@@ -15,6 +16,7 @@ if TYPE_CHECKING:  # these import torch, which a bad path should not wait for
     from drivesal_ros.inputs.intake import Intake
 
 _MARGIN_NS = 2_000_000_000  # of the other sensors round the stretch, for its first and last images
+_PAIRED = ("camera", "lidar", "ego", "intention", "tracks")
 
 
 class Drive:
@@ -24,6 +26,7 @@ class Drive:
         self, path: Path, settings: Settings, start_s: float = 0.0, duration_s: float | None = None
     ) -> None:
         self.bag = Bag(path)
+        self._fed: Intake | None = None
         try:
             self.topics, self.findings = choose_topics(self.bag.topics, settings)
             self._select(start_s, duration_s)
@@ -45,10 +48,10 @@ class Drive:
             if static := self.topics.get(Role.TF_STATIC):
                 for record in self.bag.records([static.name], 0, lead_in_ns):
                     yield Role.TF_STATIC, record
-            if info := self.topics.get(Role.CAMERA_INFO):
-                # It is sent once or with every image, so the first will do until the next.
-                if first := next(self.bag.records([info.name], 0, lead_in_ns), None):
-                    yield Role.CAMERA_INFO, first
+            # It is sent once or with every image, so the first will do until the next.
+            info = self.topics.get(Role.CAMERA_INFO)
+            if info and (first := next(self.bag.records([info.name], 0, lead_in_ns), None)):
+                yield Role.CAMERA_INFO, first
         lead_out_ns = min(self._stop_ns + _MARGIN_NS // 4, END_OF_TIME_NS)
         for record in self.bag.records(role_of, lead_in_ns, lead_out_ns):
             role = role_of[record.topic]
@@ -57,8 +60,10 @@ class Drive:
 
     def feed(self, intake: "Intake", role: Role, record: Record) -> list["Capture"]:
         """Give a record to the intake, and get the captures that it completes."""
-        for expected in self.topics if self._is_new(intake) else ():
-            intake.expect(expected)
+        if intake is not self._fed:
+            self._fed = intake
+            for expected, topic in self.topics.items():
+                intake.expect(expected, topic.name)
         try:
             message = self.bag.decode(record)
         except DrivesalError as error:
@@ -72,13 +77,32 @@ class Drive:
             yield from self.feed(intake, role, record)
         yield from intake.flush()
 
-    def _is_new(self, intake: "Intake") -> bool:
-        is_new, self._intake = intake is not self._intake, intake
-        return is_new
+    def all_findings(self, health: Health) -> list[Finding]:
+        """What is wrong with the files, the topics and the messages that `health` has seen."""
+        advice = "The results cover what could be read, and are marked partial."
+        damage = [
+            Finding("bag", Severity.WARN, "partial", f"{d} {advice}") for d in self.bag.damage
+        ]
+        return damage + self.findings + health.history()
+
+    def input_figures(self, health: Health) -> dict[str, dict[str, Any]]:
+        """Each input's topic, type and tallies. Ego motion from CAN has no topic of its own."""
+        topics = {role.value: topic for role, topic in self.topics.items()}
+        return {
+            name: {
+                "topic": topics[name].name if name in topics else None,
+                "type": topics[name].msgtype if name in topics else None,
+                "messages": figures.messages,
+                "rejected": figures.rejected,
+                "rate_hz": figures.rate_hz and round(figures.rate_hz, 2),
+                "longest_gap_s": figures.longest_gap_s and round(figures.longest_gap_s, 3),
+                "paired": figures.paired if name in _PAIRED else None,
+            }
+            for name, figures in health.inputs().items()
+        }
 
     def _select(self, start_s: float, duration_s: float | None) -> None:
         camera = self.topics[Role.CAMERA]
-        self._intake: Intake | None = None
         self._start_ns, self._stop_ns = 0, END_OF_TIME_NS
         self.frame_count = camera.count  # for a stretch, an estimate
         if not start_s and duration_s is None:

@@ -35,6 +35,8 @@ def settings_from(values: Mapping[str, Any], where: str = "") -> Settings:
     for name, value in values.items():
         if name not in defaults:
             raise DrivesalError(f"{where}{name!r} is not a setting. {_hint(name, list(defaults))}")
+        if isinstance(value, bool) and not isinstance(defaults[name], bool):
+            raise DrivesalError(f"{where}{name} is '{value}', but it is not a switch.")
         *groups, last = name.split(".")
         group = nested
         for key in groups:
@@ -79,11 +81,15 @@ def read_parameters(path: Path) -> dict[str, Any]:
             f"{path} has parameters for {', '.join(map(repr, sorted(nodes)))}, but none for our "
             "nodes. Put them under `/**`."
         )
+    known = flatten(Settings())
     found: dict[tuple[str, str], Any] = {}
     for (node, name), (_, value, line) in zip(sections, leaves, strict=True):
         if node not in ours or name.partition(".")[0] in _ROS_OWN:
             continue
-        if found.setdefault((node, name), value) != value:
+        if value is None:  # a group with all its lines commented out is harmless
+            if name in known:
+                raise DrivesalError(f"{path}, line {line}: {name} has no value.")
+        elif found.setdefault((node, name), value) != value:
             raise DrivesalError(f"{path}, line {line}: {name!r} is set twice. Keep one.")
     # A named node overrides a wildcard.
     in_order = sorted(found.items(), key=lambda item: not item[0][0].endswith("*"))
@@ -136,10 +142,10 @@ def _walk(node: yaml.Node, keys: tuple[str, ...], path: Path) -> Iterator[_Leaf]
     if isinstance(node, yaml.MappingNode):
         for key, child in node.value:
             yield from _walk(child, (*keys, str(key.value)), path)
-    elif (value := _value(node)) is not None:
-        if not keys:
-            raise DrivesalError(f"{path}, line {line}: expected `name: value` lines.")
-        yield keys, value, line
+    elif keys:
+        yield keys, _value(node), line
+    elif _value(node) is not None:
+        raise DrivesalError(f"{path}, line {line}: expected `name: value` lines.")
 
 
 def _value(node: yaml.Node) -> Any:

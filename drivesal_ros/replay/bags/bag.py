@@ -107,7 +107,7 @@ class Bag:
             if decompressor.eof:
                 return raw
         raise DrivesalError(
-            f"A message on {record.topic} is corrupt, or over the limit of {MAX_MESSAGE_BYTES} bytes."
+            f"A message on {record.topic} is corrupt, or larger than {MAX_MESSAGE_BYTES} bytes."
         )
 
     def _open(self, path: Path) -> Storage:
@@ -178,3 +178,10 @@ def _listed_files(path: Path) -> list[str]:
             content = yaml.safe_load(metadata.read_bytes())["rosbag2_bagfile_information"]
             return [name for name in content["relative_file_paths"] if isinstance(name, str)]
     return []
+
+
+def bag_name(path: Path) -> str:
+    """What a bag is called, which for `drive/bag` is `drive`."""
+    parts = path.resolve().parts
+    names = [re.sub(r"\.(mcap|db3|bag)$", "", _stem(part)) for part in reversed(parts)]
+    return next((name for name in names if name not in ("bag", "metadata.yaml", "")), "bag")
