@@ -25,6 +25,7 @@ from drivesal_ros.replay.folder import refuse_clashes, staged
 from drivesal_ros.scene.arrays import Floats
 from drivesal_ros.scene.frame import Frame
 from drivesal_ros.scene.labels import LabelledFrame
+from drivesal_ros.settings import Settings
 from drivesal_ros.settings.files import save_settings, settings_from
 from drivesal_ros.synthetic.sensors import BASE_FROM_LIDAR, Rig
 
@@ -54,15 +55,19 @@ def write_drive(
     refuse_clashes(out, _NAMES, overwrite)
     with staged(out, _NAMES, overwrite) as draft:
         write_track_table(draft / "truth.csv", _write_bag(draft / "bag", rig, captures))
-        lens = {
-            "projection": "strip",
-            "width_px": rig.camera.lens.width_px,
-            "height_px": rig.camera.lens.height_px,
-            "fx_px": rig.focal_px,
-            "strip_yaws_deg": rig.yaws_deg,
-        }
-        settings = settings_from({f"inputs.camera.{name}": value for name, value in lens.items()})
-        save_settings(draft / "params.yaml", settings)
+        save_settings(draft / "params.yaml", rig_settings(rig))
+
+
+def rig_settings(rig: Rig) -> Settings:
+    """The defaults with the rig's lens, which CameraInfo cannot describe."""
+    lens = {
+        "projection": "strip",
+        "width_px": rig.camera.lens.width_px,
+        "height_px": rig.camera.lens.height_px,
+        "fx_px": rig.focal_px,
+        "strip_yaws_deg": rig.yaws_deg,
+    }
+    return settings_from({f"inputs.camera.{name}": value for name, value in lens.items()})
 
 
 def _refuse_recordings(out: Path) -> None:
@@ -81,7 +86,7 @@ def _write_bag(
     with Writer(path, version=8, storage_plugin=StoragePlugin.MCAP) as bag:
         bag.set_custom_data(_MARK, "1")
         for frame, truth in captures:
-            for topic, message in _messages(frame, rig, first=not truths):
+            for topic, message in frame_messages(frame, rig, first=not truths):
                 if topic not in connections:
                     connections[topic] = bag.add_connection(
                         topic,
@@ -94,8 +99,8 @@ def _write_bag(
     return truths
 
 
-def _messages(frame: Frame, rig: Rig, first: bool) -> Iterator[tuple[str, Any]]:
-    """The image comes last, so that it never waits for the rest."""
+def frame_messages(frame: Frame, rig: Rig, first: bool) -> Iterator[tuple[str, Any]]:
+    """Topics and messages, with the mounts if `first`. The image is last, so it never waits."""
     base = header(frame.stamp_ns, "base_link")
     if first:
         mounts = {frame.camera_frame_id: rig.camera.base_from_optical, "lidar": BASE_FROM_LIDAR}

@@ -180,7 +180,7 @@ def test_text_from_the_bag_stays_text(browser, report):
     browser.open(report)
     browser.wait_for_frame(0)
     assert browser.run("return [window.ran, document.images.length]") == [None, 0]
-    assert browser.find("h1").text == "<b>monday/bag"
+    assert browser.find("h1").text == "<b>monday"
     for selector in ("#agents", "#moments", "#health", "#truth", ".alert"):
         assert MARKUP in browser.find(selector).text
 

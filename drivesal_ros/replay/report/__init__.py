@@ -9,6 +9,7 @@ from jinja2 import Environment, PackageLoader
 
 from drivesal_ros.errors import DrivesalError
 from drivesal_ros.outputs.overlay import LEVEL_RGB
+from drivesal_ros.replay.bags.bag import bag_name
 from drivesal_ros.replay.events import events_of
 from drivesal_ros.replay.job import read_metrics
 from drivesal_ros.replay.lines import read_lines
@@ -36,7 +37,7 @@ def write_report(out_dir: Path) -> Path:
     }
     page = pages.get_template("report.html").render(
         metrics=metrics,
-        name="/".join(Path(metrics["bag"]).parts[-2:]),
+        name=bag_name(Path(metrics["bag"])),
         moments=moments,
         index=packer.index() | {"vehicle": vehicle},
         chunks=packer.chunks(),

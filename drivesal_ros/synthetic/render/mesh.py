@@ -1,7 +1,7 @@
 """Painted triangles, and the few shapes that everything is made of. Lengths are in metres."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -36,7 +36,8 @@ class Mesh:
 
     def scaled(self, factors: ArrayLike) -> "Mesh":
         """Stretched along the axes; a negative factor mirrors."""
-        return replace(self, corners_m=self.corners_m * factors, normals=self.normals / factors)
+        by = np.asarray(factors, float)
+        return Mesh(self.corners_m * by, self.normals / by, self.paints)
 
     def with_mirror_image(self) -> "Mesh":
         """The mesh and its reflection from left to right."""

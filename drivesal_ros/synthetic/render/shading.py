@@ -29,7 +29,7 @@ class Daylight:
         shade = np.zeros((_SHADE_PX, _SHADE_PX), np.uint8)
         for outline in (footprints_m - self._shade_corner_m) / _SHADE_CELL_M:
             cv2.fillConvexPoly(shade, (16 * outline).astype(np.int32), (255,), cv2.LINE_AA, 4)
-        self._shade = cv2.GaussianBlur(shade, (0, 0), 2.5)
+        self._shade = cv2.GaussianBlur(shade, (0, 0), 2.5).astype(np.float32) / 255
 
     def pixels(self, directions: Floats) -> Pixels:
         """The sRGB colours (N, 3) that the eye sees in unit directions (N, 3)."""
@@ -60,7 +60,7 @@ class Daylight:
         sun[lit] *= self._world.is_open(points_m.take(lit, 0), _TO_SUN)
         up = 0.5 + 0.5 * normals[:, 2]
         shade = _sample(self._shade, (points_m[:, :2] - self._shade_corner_m) / _SHADE_CELL_M)
-        openness = 1 - shade * (0.92 / 255) * (1 - points_m[:, 2] / 0.7).clip(0, 1)
+        openness = 1 - 0.92 * shade * (1 - points_m[:, 2] / 0.7).clip(0, 1)
         sources = np.column_stack([sun, up * openness, (1 - up) * openness, paints[:, GLOW]])
         sources *= (1 + paints[:, GRAIN] * _grain(points_m, distance_m))[:, None]
         colours = np.stack([_SUNLIGHT, _SKYLIGHT, _GROUNDLIGHT, np.ones(3, np.float32)])
@@ -82,26 +82,28 @@ class Daylight:
 def _sky(directions: Floats) -> Floats:
     up = directions[:, 2:].clip(min=0)
     clear = _ZENITH + (_HORIZON - _ZENITH) * np.exp(-5 * up)
-    cloud = (_sample(_noise(), 55 * directions[:, :2] / (up + 0.15)) * 0.7 - 0.2).clip(0, 1)
+    cloud = (_noise_at(55 * directions[:, :2] / (up + 0.15)) * 0.7 - 0.2).clip(0, 1)
     return clear + cloud[:, None] * (1.05 - clear)
 
 
 def _grain(points_m: Floats, distance_m: Floats) -> Floats:
     """Stains, and close by a finer texture, fixed to the world."""
     flat_m = points_m[:, :2] + points_m[:, 2:] * np.array([0.7, -0.9], np.float32)
-    fine = _sample(_noise(), 260 * flat_m) / (1 + distance_m / 6)
-    return 0.35 * _sample(_noise(), 9 * flat_m) + fine
+    fine = _noise_at(260 * flat_m) / (1 + distance_m / 6)
+    return 0.35 * _noise_at(9 * flat_m) + fine
 
 
-def _sample(texture: Floats | Pixels, places_px: Floats) -> Floats:
+def _noise_at(places_px: Floats) -> Floats:
+    within_px = places_px - np.floor(places_px / _NOISE_PX) * _NOISE_PX
+    return _sample(_noise(), within_px, cv2.BORDER_WRAP)
+
+
+def _sample(texture: Floats, places_px: Floats, border: int = cv2.BORDER_CONSTANT) -> Floats:
     if not len(places_px):
         return np.zeros(0, np.float32)
-    tiles = texture.dtype != np.uint8
-    if tiles:
-        places_px = places_px - np.floor(places_px / _NOISE_PX) * _NOISE_PX
-    border = cv2.BORDER_WRAP if tiles else cv2.BORDER_CONSTANT
-    values = cv2.remap(texture, places_px[None], None, cv2.INTER_LINEAR, borderMode=border)
-    return values[0].astype(np.float32)
+    no_second_map = np.empty(0, np.float32)
+    values = cv2.remap(texture, places_px[None], no_second_map, cv2.INTER_LINEAR, borderMode=border)
+    return np.asarray(values[0], np.float32)
 
 
 @cache

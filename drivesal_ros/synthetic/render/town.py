@@ -176,9 +176,8 @@ def _tree(rng: np.random.Generator, leaves: int = 1400) -> Mesh:
 
 
 def _lamp_post() -> Mesh:
-    post = tube(
-        [[0, 0, 0], [0, 0, 7], [0, 0.4, 7.7], [0, 1.8, 7.9]], [0.08, 0.05, 0.04, 0.04], POLE, 6
-    )
+    path_m = np.array([[0, 0, 0], [0, 0, 7], [0, 0.4, 7.7], [0, 1.8, 7.9]])
+    post = tube(path_m, [0.08, 0.05, 0.04, 0.04], POLE, sides=6)
     return join([post, boxes([0, 2.0, 7.88], [0.25, 0.7, 0.1], POLE)])
 
 

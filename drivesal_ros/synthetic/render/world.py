@@ -6,7 +6,15 @@ import numpy as np
 
 from drivesal_ros.errors import DrivesalError
 from drivesal_ros.scene.arrays import Floats, Ints
-from drivesal_ros.scene.vocabulary import RIDERS, VEHICLES, AgentClass, Colour, Light, Subtype
+from drivesal_ros.scene.vocabulary import (
+    RIDERS,
+    SIGNALS,
+    VEHICLES,
+    AgentClass,
+    Colour,
+    Light,
+    Subtype,
+)
 from drivesal_ros.synthetic.render import people, signals, vehicles
 from drivesal_ros.synthetic.render.mesh import Mesh, blob, join, paint
 from drivesal_ros.synthetic.render.paints import RGB
@@ -78,6 +86,7 @@ def _actors(scenario: Scenario, time_s: float, rows: Ints) -> list[Mesh]:
         else:
             mesh = blob([0, 0, 0.5], [1, 1, 1], paint(RGB[colours[0]], grain=0.3), 0.15)
         mesh = mesh.scaled(agents.size_m[row] / Look(kind, subtype=subtype).size_m)
-        raised = kind in (AgentClass.TRAFFIC_LIGHT, AgentClass.STOP_SIGN)
-        meshes.append(mesh.placed(*poses[row], z_m=agents.position_m[row, 2] * raised))
+        raised = kind in SIGNALS
+        x_m, y_m, yaw_rad = poses[row]
+        meshes.append(mesh.placed(x_m, y_m, yaw_rad, agents.position_m[row, 2] * raised))
     return meshes
