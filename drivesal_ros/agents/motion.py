@@ -29,3 +29,11 @@ def correct(
     gain = covariance[:, :, :2] @ np.linalg.inv(covariance[:, :2, :2] + noise_m2)
     surprise_m = position_m - state[:, :2]
     return state + (gain @ surprise_m[..., None])[..., 0], covariance - gain @ covariance[:, :2]
+
+
+def misfit(offset_m: Floats, spread_m2: Floats) -> tuple[Floats, Floats]:
+    """Squared Mahalanobis lengths of offsets (..., 2), and the spreads' determinants."""
+    x, y = offset_m[..., 0], offset_m[..., 1]
+    xx, xy, yy = spread_m2[..., 0, 0], spread_m2[..., 0, 1], spread_m2[..., 1, 1]
+    determinant = xx * yy - xy * xy
+    return (yy * x * x - 2 * xy * x * y + xx * y * y) / determinant, determinant

@@ -1,0 +1,92 @@
+"""Things in the ego path that only LiDAR finds."""
+
+import numpy as np
+from scipy import ndimage
+
+from drivesal_ros.agents.segments import StandingPoints
+from drivesal_ros.agents.sightings import OUTLINE_POINTS, SIGHTING, Rows, evenly, sight
+from drivesal_ros.scene.agents import Agents
+from drivesal_ros.scene.arrays import Floats
+from drivesal_ros.scene.camera import Camera
+from drivesal_ros.scene.ego import EgoState
+from drivesal_ros.scene.ground import Ground, least_in_cells
+from drivesal_ros.scene.path import STEP_M, EgoPath
+from drivesal_ros.scene.transforms import box_corners
+from drivesal_ros.settings import Settings
+
+_CELL_M, _ROWS, _COLUMNS = 0.15, 400, 200  # a grid ahead of the car, seen from above
+_HEADROOM_M = 2.0  # the car passes under what is higher
+_JOINED_CELLS = 5  # things this close are one structure
+_LONGEST_M, _WIDEST_M = 4.5, 12.0  # along the path and across it; more is a wall or a hedge
+_POST_M = 0.3
+_MAX_OBSTACLES = 16
+
+
+def find_obstacles(
+    points: StandingPoints,
+    camera: Camera,
+    ground: Ground,
+    path: EgoPath,
+    ego: EgoState,
+    settings: Settings,
+) -> Rows:
+    """Sightings of class `other` for all that stands by itself where the car is sure to go."""
+    row, column = (points.ground_m / _CELL_M).unbind(1)
+    column = column + _COLUMNS / 2
+    near = (row > 0) & (row < _ROWS) & (column > 0) & (column < _COLUMNS)
+    near = (near & (points.height_m < _HEADROOM_M)).nonzero()[:, 0]
+    cell = row[near].long() * _COLUMNS + column[near].long()
+    highest = near[least_in_cells(cell, -points.height_m[near], _ROWS * _COLUMNS)]
+    ground_m, height_m = (
+        points.ground_m[highest].cpu().numpy(),
+        points.height_m[highest].cpu().numpy(),
+    )
+
+    along_m, aside_m, _ = path.locate(ground_m)
+    half_m = settings.vehicle.width_m / 2 - _path_doubt_m(path, along_m, ego)
+    in_path = (np.abs(aside_m) < half_m) & (along_m > settings.vehicle.front_m)
+    in_path &= height_m > settings.agents.obstacle_min_height_m + 0.003 * along_m
+    if not in_path.any():
+        return np.zeros(0, SIGHTING)
+
+    cells = tuple(
+        (ground_m / _CELL_M + [0, _COLUMNS / 2]).astype(int).clip(0, [_ROWS - 1, _COLUMNS - 1]).T
+    )
+    grid = np.zeros((_ROWS, _COLUMNS), np.uint8)
+    grid[cells] = 1
+    label = ndimage.label(ndimage.maximum_filter(grid, _JOINED_CELLS))[0][cells]
+    member = label == np.unique(label[in_path])[:_MAX_OBSTACLES, None]
+    length_m, width_m = _extent(member, along_m), _extent(member, aside_m)
+    blocked_m = _extent(member & in_path, aside_m)
+    # What lines the road only brushes the path, or slants across it where the path is wrong.
+    compact = (length_m < _LONGEST_M) & (width_m < _WIDEST_M)
+    compact &= (width_m < 3) | ((length_m < 0.5 * width_m) & (blocked_m > 0.5))
+    bending = np.abs(path.heading_rad[int(10 / STEP_M)]) > 0.05
+    compact &= ~bending | (np.maximum(length_m, width_m) > _POST_M)
+    member = member[compact & (member.sum(axis=1) >= 2)]
+
+    outline_m = ground_m[evenly(member, OUTLINE_POINTS)].astype(float)
+    top_m = np.where(member, height_m, 0).max(axis=1)
+    low_m, high_m = outline_m.min(axis=1), outline_m.max(axis=1)
+    centre_m = (low_m + high_m) / 2
+    position_m = np.column_stack([centre_m, ground.heights_of(centre_m) + top_m / 2])
+    size_m = np.column_stack([high_m - low_m + _CELL_M, top_m])
+    box_px = camera.boxes_of(box_corners(position_m, size_m, np.zeros(len(size_m))))
+    seen = np.isfinite(box_px[:, 0])
+    rows = sight(Agents.of(seen.sum(), box_px=box_px[seen], confidence=0.5), camera, ground)
+    rows["outline_m"], rows["height_m"] = outline_m[seen], top_m[seen]
+    rows["count"] = 4 * member[seen].sum(axis=1)
+    rows["range_m"] = np.linalg.norm(rows["outline_m"] - points.eye_m, axis=2).min(axis=1)
+    return rows
+
+
+def _path_doubt_m(path: EgoPath, along_m: Floats, ego: EgoState) -> Floats:
+    """How far the car may pass from its predicted path: more with time, and more in a bend."""
+    bend_m = np.abs(path.heading_rad).cumsum() * STEP_M
+    reach_m = np.clip(5 * np.nan_to_num(ego.speed_mps, nan=5.0), 25, 55)
+    by_bend_m = 0.4 * np.interp(along_m, np.arange(len(bend_m)) * STEP_M, bend_m)
+    return by_bend_m + (along_m / reach_m) ** 4
+
+
+def _extent(member: np.ndarray, value_m: Floats) -> Floats:
+    return np.where(member, value_m, -1e3).max(axis=1) - np.where(member, value_m, 1e3).min(axis=1)
