@@ -101,8 +101,8 @@ def _noise_at(places_px: Floats) -> Floats:
 def _sample(texture: Floats, places_px: Floats, border: int = cv2.BORDER_CONSTANT) -> Floats:
     if not len(places_px):
         return np.zeros(0, np.float32)
-    no_second_map = np.empty(0, np.float32)
-    values = cv2.remap(texture, places_px[None], no_second_map, cv2.INTER_LINEAR, borderMode=border)
+    across_px, down_px = np.ascontiguousarray(places_px.T)[:, None]
+    values = cv2.remap(texture, across_px, down_px, cv2.INTER_LINEAR, borderMode=border)
     return np.asarray(values[0], np.float32)
 
 
