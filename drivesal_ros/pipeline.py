@@ -24,13 +24,13 @@ class Pipeline:
         self.device = choose_device(self.settings.device)
         self._ranker = Ranker(self.settings, self.device)
         self._saliency = SaliencyStage(self.settings, self.device)
-        self._finder = AgentFinder(self.settings, self.device)
+        self.finder = AgentFinder(self.settings, self.device)
         self._given = GivenTracks()
         self._stamp_ns: int | None = None
 
     def reset(self) -> None:
         """Forget the history, as for a new drive."""
-        for stage in (self._finder, self._given, self._saliency, self._ranker):
+        for stage in (self.finder, self._given, self._saliency, self._ranker):
             stage.reset()
 
     @torch.inference_mode()
@@ -46,7 +46,7 @@ class Pipeline:
         watch.lap("upload")
 
         if frame.tracks is None:
-            agents = self._finder.update(frame, view, path, settings, watch)
+            agents = self.finder.update(frame, view, path, settings, watch)
         else:
             agents = self._given.update(frame.stamp_ns, frame.tracks, frame.ego, frame.camera)
             watch.lap("track")

@@ -4,6 +4,7 @@ import sys
 
 import typer
 
+from drivesal_ros.cli.bench import bench
 from drivesal_ros.cli.check import check
 from drivesal_ros.cli.compare import compare
 from drivesal_ros.cli.generate import generate
@@ -29,6 +30,7 @@ app.command()(generate)
 app.command()(rank)
 app.command()(evaluate)
 app.command()(saliency)
+app.command()(bench)
 app.add_typer(train, name="train")
 train.command("ranking")(train_ranking)
 train.command("saliency")(train_saliency)

@@ -1,0 +1,1 @@
+"""Timing the pipeline beside a stock detector."""
