@@ -1,10 +1,9 @@
 """The sources of the object masks that a SAGE target lays over gaze."""
 
 import math
-import re
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Protocol
 
 import cv2
 import numpy as np
@@ -13,7 +12,8 @@ import torch
 from drivesal_ros.agents.network import DetectionNetwork
 from drivesal_ros.errors import DrivesalError
 from drivesal_ros.inputs.track_table import read_track_table
-from drivesal_ros.runtime.hub import model_folder
+from drivesal_ros.runtime.hub import model_files, model_folder
+from drivesal_ros.runtime.segmenter import Segmenter
 from drivesal_ros.saliency.backbone import resize
 from drivesal_ros.saliency.images import read_image
 from drivesal_ros.saliency.maps import paint_boxes
@@ -53,7 +53,7 @@ def mask_source(name: str, device: torch.device) -> MaskSource:
         return TableMasks(Path(name))
     if Path(name).is_dir() and not (Path(name) / "config.json").is_file():
         return FileMasks(Path(name))
-    return ModelMasks(model_folder(name, "--masks"), device)
+    return ModelMasks(name, device)
 
 
 class FileMasks:
@@ -96,35 +96,15 @@ class TableMasks:
 class ModelMasks:
     """Any semantic, instance or panoptic model that transformers can run."""
 
-    def __init__(self, folder: Path, device: torch.device) -> None:
-        self._folder, self._device = folder, device
+    def __init__(self, name: str, device: torch.device) -> None:
+        self._identity = identity_of(*model_files(model_folder(name, "--masks")))
+        self._segmenter = Segmenter(name, "--masks", [ROAD_OBJECTS], device)
 
     def mask(self, example: Example) -> Bools:
-        from PIL import Image
-
-        image_rgb = example.image()
-        mask = np.zeros(image_rgb.shape[:2], bool)
-        for segment in self._segmenter(Image.fromarray(image_rgb)):
-            if _is_road_object(segment["label"]):
-                mask |= np.asarray(segment["mask"]) > 0
-        return mask
+        return self._segmenter(torch.from_numpy(example.image()).permute(2, 0, 1))[0].numpy()
 
     def identity(self, example: Example) -> str:
-        return identity_of(*sorted(self._folder.iterdir()))
-
-    @cached_property
-    def _segmenter(self) -> Any:
-        from transformers import pipeline
-
-        try:
-            segmenter = pipeline("image-segmentation", str(self._folder), device=self._device)
-        except (ValueError, OSError) as error:
-            raise DrivesalError(
-                f"{self._folder} is not a segmentation model. Choose other --masks."
-            ) from error
-        if not any(map(_is_road_object, segmenter.model.config.id2label.values())):
-            raise DrivesalError(f"{self._folder} knows no car or person. Choose other --masks.")
-        return segmenter
+        return self._identity
 
 
 class DetectorMasks:
@@ -192,7 +172,3 @@ def _cut_out(window_rgb: Pixels, box_px: np.ndarray) -> Bools:
     cv2.grabCut(small, labels, (0, 0, 0, 0), *models, 2, cv2.GC_INIT_WITH_MASK)
     inside = np.isin(labels, (cv2.GC_FGD, cv2.GC_PR_FGD)).astype(np.float32)
     return fit_map(inside, (height_px, width_px)) > 0.5
-
-
-def _is_road_object(label: str) -> bool:
-    return re.split("[,;]", label.lower().replace("_", " "))[0].strip() in ROAD_OBJECTS
