@@ -7,10 +7,12 @@ import typer
 from drivesal_ros.cli.bench import bench
 from drivesal_ros.cli.check import check
 from drivesal_ros.cli.compare import compare
+from drivesal_ros.cli.demo import demo
 from drivesal_ros.cli.generate import generate
 from drivesal_ros.cli.rank import evaluate, rank
 from drivesal_ros.cli.replay import replay
 from drivesal_ros.cli.saliency import saliency
+from drivesal_ros.cli.soak import soak
 from drivesal_ros.cli.train import train
 from drivesal_ros.cli.train_intent import train_intent
 from drivesal_ros.cli.train_ranking import train_ranking
@@ -26,11 +28,13 @@ app = typer.Typer(
 app.command()(replay)
 app.command()(check)
 app.command()(compare)
+app.command()(demo)
 app.command()(generate)
 app.command()(rank)
 app.command()(evaluate)
 app.command()(saliency)
 app.command()(bench)
+app.command()(soak)
 app.add_typer(train, name="train")
 train.command("ranking")(train_ranking)
 train.command("saliency")(train_saliency)
