@@ -18,11 +18,7 @@ def decode_points(message: Any) -> Floats:
     rows, columns, point_step = message.height, message.width, message.point_step
     if rows * columns == 0:
         return np.empty((0, 3), np.float32)
-    if rows * columns > MAX_POINTS:
-        raise DrivesalError(
-            f"A cloud of {rows * columns:,} points is over the limit of {MAX_POINTS:,}. "
-            "Use one sweep, not a map."
-        )
+    _check_count(rows * columns)
     data = np.frombuffer(message.data, np.uint8)
     # Drivers that filter points often leave the row step as it was, or at zero.
     packed_step = columns * point_step
@@ -42,10 +38,25 @@ def decode_points(message: Any) -> Floats:
                 (rows, columns), dtype, data, offset, (row_step, point_step)
             )
             points_m[axis] = values
-        x, y, z = points_m = points_m.reshape(3, -1)
+    return usable_points(points_m.reshape(3, -1))
+
+
+def usable_points(xyz_m: NDArray[Any]) -> Floats:
+    """(3, N) coordinates as (M, 3) float32 points, without the NaN, infinite and zero ones."""
+    _check_count(xyz_m.shape[1])
+    with np.errstate(over="ignore", invalid="ignore"):
+        x, y, z = points_m = xyz_m.astype(np.float32, copy=False)
         range_m2 = x * x + y * y + z * z
         returned = (range_m2 > 0) & (range_m2 < MAX_RANGE_M**2)
     return np.ascontiguousarray(points_m.compress(returned, axis=1).T)
+
+
+def _check_count(points: int) -> None:
+    if points > MAX_POINTS:
+        raise DrivesalError(
+            f"A cloud of {points:,} points is over the limit of {MAX_POINTS:,}. "
+            "Use one sweep, not a map."
+        )
 
 
 def _field(message: Any, name: str) -> tuple[np.dtype[Any], int]:

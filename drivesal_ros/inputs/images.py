@@ -84,7 +84,8 @@ def _layout(encoding: str) -> tuple[str, int]:
     )
 
 
-def _check_size(width_px: int, height_px: int) -> None:
+def check_size(width_px: int, height_px: int) -> None:
+    """Refuse an image outside the stated limits."""
     sides = (width_px, height_px)
     if min(sides) < MIN_SIDE_PX or max(sides) > MAX_SIDE_PX or width_px * height_px > MAX_PIXELS:
         raise DrivesalError(
@@ -96,7 +97,7 @@ def _check_size(width_px: int, height_px: int) -> None:
 def _view(data: Pixels, message: Any, encoding: str) -> tuple[NDArray[Any], str]:
     layout, size = _layout(encoding)
     width, height, channels = message.width, message.height, _LAYOUTS[layout][0]
-    _check_size(width, height)
+    check_size(width, height)
     rows = height * 3 // 2 if layout.startswith("nv") else height
     row_bytes = width * channels * size
     step = message.step or row_bytes
@@ -121,7 +122,7 @@ def _decompress(data: Pixels, label: str, settings: CameraSettings) -> tuple[NDA
             f"A {label[:40]!r} image is neither JPEG nor PNG. Publish one of those."
         )
     try:
-        _check_size(*read_header(io.BytesIO(data.data)).size)
+        check_size(*read_header(io.BytesIO(data.data)).size)
         pixels = cv2.imdecode(data, cv2.IMREAD_UNCHANGED)
     except (OSError, SyntaxError, ValueError):
         pixels = None
