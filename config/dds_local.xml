@@ -19,4 +19,13 @@
       <useBuiltinTransports>false</useBuiltinTransports>
     </rtps>
   </participant>
+  <data_writer profile_name="drivesal_writer" is_default_profile="true">
+    <times>
+      <!-- With the default of 3 s, one lost frame holds up a reliable topic for that long. -->
+      <heartbeatPeriod>
+        <sec>0</sec>
+        <nanosec>100000000</nanosec>
+      </heartbeatPeriod>
+    </times>
+  </data_writer>
 </profiles>

@@ -3,7 +3,8 @@
 import os
 from pathlib import Path
 
-from launch.actions import DeclareLaunchArgument, OpaqueFunction, Shutdown
+from launch.actions import DeclareLaunchArgument, OpaqueFunction
+from launch.events.process import ProcessExited
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
@@ -20,6 +21,12 @@ ARGUMENTS = {
     "namespace": "For the nodes and their relative topics.",
     "use_sim_time": "true follows /clock. By default, true with a bag and false without.",
 }
+
+
+def stop_on_failure(event: ProcessExited, context: LaunchContext) -> None:
+    """An exception, unlike a Shutdown action, also gives the launch a non-zero exit status."""
+    if event.returncode and not context.is_shutdown:
+        raise RuntimeError(f"{event.process_name} failed; its own message is above")
 
 
 def nodes(context: LaunchContext) -> list[Node]:
@@ -45,9 +52,6 @@ def nodes(context: LaunchContext) -> list[Node]:
         return Node(
             package="drivesal_ros", executable=name, parameters=values, on_exit=on_exit, **shared
         )
-
-    def stop_on_failure(event: object, _: LaunchContext) -> Shutdown | None:
-        return Shutdown(reason="a node failed") if event.returncode else None
 
     started = [
         ours("perception", stop_on_failure),

@@ -17,7 +17,7 @@ from drivesal_ros.nodes.inference import SUBJECT, Inference
 from drivesal_ros.nodes.outlets import Outlets
 from drivesal_ros.nodes.subscriptions import Subscriptions
 
-_POLL_S, _REFRESH_S, _REPORT_S = 0.02, 0.1, 0.5
+_REFRESH_S, _REPORT_S, _SHORTEST_WAIT_S = 0.1, 0.5, 0.02
 _EXIT_PATIENCE_S = 2.0  # `ros2 launch` sends SIGTERM after five
 
 
@@ -81,6 +81,8 @@ class Perception(LifecycleNodeMixin, SettingsNode):
 
     def receive(self, role: Role, message: Any) -> None:
         self._submit(self.intake.add(role, message, self.get_clock().now().nanoseconds))
+        if role is Role.CAMERA:
+            self._overdue.reset()
 
     def _attempt(self, action: Any) -> Any:
         """rclpy would swallow a transition's exception without a word."""
@@ -101,9 +103,11 @@ class Perception(LifecycleNodeMixin, SettingsNode):
         self._inputs = Subscriptions(self, self.input_topics(), self.receive)
         self.inference = Inference(self, self._pipeline, self.outlets, self.intake.health)
         self._active_since_s = time.monotonic()
-        self._active_timers = [self.every(_REFRESH_S, self._refresh)]
-        if self.live:
-            self._active_timers += [self.every(_POLL_S, lambda: self._submit(self.intake.poll()))]
+        # Every message ends the waits that are over. This timer does when none comes.
+        self._overdue = self.every(
+            max(self.settings.inputs.max_wait_s, _SHORTEST_WAIT_S), self._poll
+        )
+        self._active_timers = [self._overdue, self.every(_REFRESH_S, self._refresh)]
 
     def _rest(self, patience_s: float | None = None) -> None:
         if self._active_timers:
@@ -116,6 +120,10 @@ class Perception(LifecycleNodeMixin, SettingsNode):
     def _refresh(self) -> None:
         for role in self._inputs.refresh():
             self.intake.expect(role)
+
+    def _poll(self) -> None:
+        if self.live:
+            self._submit(self.intake.poll())
 
     def _submit(self, captures: list[Capture]) -> None:
         for capture in captures:
