@@ -83,7 +83,7 @@ class JointModel(nn.Module):
         allowed: Tensor,
         target: Tensor | None = None,
     ) -> Tensor:
-        """Run the captioner for the agents in `rows`, each attending to itself and its neighbours."""
+        """Run the captioner on the agents in `rows`. Each attends to itself and its neighbours."""
         attended = torch.cat([rows[:, None], _rows(neighbours)[rows]], dim=1)
         return self.captioner(context[attended], allowed, target)
 

@@ -63,9 +63,7 @@ class Streams(nn.Module):
         super().__init__()
         width = self._width = config.stream_width
         if config.rgb_network:
-            self.rgb = MapStream(
-                *_timm(config.rgb_network, 3, "frozenbatchnorm2d", pretrained), config
-            )
+            self.rgb = MapStream(*_timm(config.rgb_network, 3, _FrozenNorm, pretrained), config)
         else:
             self.rgb = MapStream(nn.Identity(), CHANNELS, config)
         if config.depth_network:
@@ -120,6 +118,11 @@ def silent_linear(inputs: int, outputs: int) -> nn.Linear:
     return layer
 
 
+class _FrozenNorm(nn.BatchNorm2d):
+    def train(self, mode: bool = True) -> "_FrozenNorm":
+        return super().train(False)
+
+
 class _LastStage(nn.Module):
     def __init__(self, network: nn.Module) -> None:
         super().__init__()
@@ -129,7 +132,9 @@ class _LastStage(nn.Module):
         return self.network(picture)[-1]
 
 
-def _timm(name: str, channels: int, norm: str, pretrained: bool) -> tuple[nn.Module, int]:
+def _timm(
+    name: str, channels: int, norm: str | type[nn.Module], pretrained: bool
+) -> tuple[nn.Module, int]:
     """Frames pass one at a time, so `norm` must not need a batch."""
     import timm
 

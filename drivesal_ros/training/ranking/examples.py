@@ -48,7 +48,7 @@ def examples(
     rng: np.random.Generator,
     store: Callable[[int, Situation], int] | None = None,
 ) -> Iterator[Rows]:
-    """One example for each lesson of a drive that has a label, built as the ranker builds its input.
+    """An example for each of a drive's lessons that has a label, built as the ranker would.
 
     `store` keeps the pixels and points of the lesson with that number, and returns their key.
     """

@@ -1,4 +1,4 @@
-"""The three stages that train the joint model: the teacher, the votes, the pixel and point streams."""
+"""The joint model's three training stages: the teacher, the votes, the pixels and points."""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
@@ -29,9 +29,9 @@ Item = TypeVar("Item")
 
 FIRST_TEST_SCENE = 1_000_000  # training never reaches the generated scenes from here on
 _SCENES, _RENDERED_SCENES = 2000, 90
-_TEACHER_STEPS, _VOTE_STEPS, _STREAM_STEPS = 3000, 500, 900
+_TEACHER_STEPS, _VOTE_STEPS, _STREAM_STEPS = 3000, 200, 900
 # While the votes are fitted, the teacher keeps the last word only where they are silent.
-_TEACHER_SHARE, _TEACHER_SHARE_BEYOND_VOTES = 0.25, 2.0
+_TEACHER_SHARE, _TEACHER_SHARE_BEYOND_VOTES = 0.15, 2.0
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""Importance by counterfactuals, after Gupta et al. (arXiv 2312.02467). Its labels are generated."""
+"""Importance by counterfactuals, after Gupta et al. (arXiv 2312.02467). Generated labels."""
 
 import numpy as np
 
