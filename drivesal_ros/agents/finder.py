@@ -101,6 +101,7 @@ class AgentFinder:
         motions = [_motion(each.ego, settings) for each in (frame, last)]
         mean = np.where(np.isnan(motions[1]), motions[0], np.mean(motions, axis=0))
         return Scene(
+            image_rgb=view.image_rgb,
             camera=frame.camera or _usual_camera(*view.image_rgb.shape[1:]),
             ground=view.ground,
             points=points,

@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 
 import numpy as np
+from torch import Tensor
 
-from drivesal_ros.agents import boxes, modes
+from drivesal_ros.agents import boxes, looks, modes
 from drivesal_ros.agents import tracks as memory
 from drivesal_ros.agents.association import associate, repeats, share_inside
 from drivesal_ros.agents.segments import StandingPoints, find_points
@@ -27,6 +28,7 @@ _KNOWN_VELOCITY_STD_MPS = 2.5
 class Scene:
     """What the tracker needs of a frame, besides its sightings."""
 
+    image_rgb: Tensor
     camera: Camera
     ground: Ground
     points: StandingPoints | None
@@ -89,6 +91,8 @@ class Tracker:
         self._calibrate(matched, rows, agree, scene)
         tracks[track] = matched
 
+        self._look(track, rows, scene)
+
         # LiDAR looks again for tracks whose detection is missing, or has no points that fit.
         placed = (rows["count"] > 0) & ~rows["borrowed"] & agree
         placed |= (rows["count"] > 0) & ((matched["astray_s"] > 0.5) | (matched["age_s"] == 0))
@@ -134,7 +138,22 @@ class Tracker:
             relative_velocity_mps=velocity_mps - [ego.speed_mps if ego.known else 0, 0],
             velocity_std_mps=np.where(known, std_mps, np.nan),
             box_px=tracks["box_px"],
+            **looks.decide(tracks),
         )
+
+    def _look(self, index: Ints, rows: Rows, scene: Scene) -> None:
+        """Read the looks of the tracks that were detected, and of lights between detections."""
+        tracks = self.tracks
+        range_m = np.linalg.norm(modes.estimate(tracks)[0][:, :2], axis=1)
+        range_m[index] = rows["range_m"]
+        carried = (tracks["kind"] == AgentClass.TRAFFIC_LIGHT) & (scene.since_detection_s > 0)
+        index = np.union1d(index, np.flatnonzero(carried))
+        box_px = tracks["box_px"][index]
+        x, y, _ = scene.camera.rays((box_px[:, :2] + box_px[:, 2:]) / 2).T
+        seen = looks.read(
+            scene.image_rgb, tracks["kind"][index], box_px, np.arctan2(y, x), range_m[index]
+        )
+        looks.remember(tracks, index, seen, scene.interval_s)
 
     def _projected_px(self, camera: Camera) -> Floats:
         tracks = self.tracks

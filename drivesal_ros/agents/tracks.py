@@ -2,15 +2,14 @@
 
 import numpy as np
 
-from drivesal_ros.agents import modes, shapes
+from drivesal_ros.agents import looks, modes, shapes
 from drivesal_ros.agents.sightings import IS_SIGNAL, IS_VEHICLE, Rows
 from drivesal_ros.scene.agents import TYPICAL_SIZE_M
 from drivesal_ros.scene.arrays import Bools, Floats
 from drivesal_ros.scene.ego import EgoState
 from drivesal_ros.scene.transforms import wrap_angle
-from drivesal_ros.scene.vocabulary import AgentClass, Answer, Colour, Light
+from drivesal_ros.scene.vocabulary import AgentClass
 
-LOOKS = {"colour": Colour, "lower_colour": Colour, "light": Light, "facing": Answer}
 TRACK = np.dtype(
     [
         ("id", int),  # 0 until the track is confirmed
@@ -33,7 +32,7 @@ TRACK = np.dtype(
         ("near_offset_m", float),  # from the centre's range to the near side's
         ("range_scale", float),  # its range by LiDAR over its range by the image
         *modes.FIELDS,
-        *[(name, float, len(words)) for name, words in LOOKS.items()],
+        *looks.FIELDS,
     ]
 )
 
