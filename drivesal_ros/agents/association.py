@@ -35,6 +35,9 @@ def associate(tracks: Rows, rows: Rows) -> tuple[Ints, Ints, Bools]:
     agree = squares < _GATE
     allowed = (same | named) & agree & ((overlap > 0.15) | (alike & (squares < _GATE / 2)))
     allowed |= same & (overlap > 0.5) & (tracks["unseen_s"] < 0.5)[:, None]
+    # Lights are small, and their points are few and often wrong, so nearness in the image will do.
+    shift_px = tracks["box_px"][:, None] - rows["box_px"]
+    allowed |= same & IS_SIGNAL[ours] & alike & (np.abs(shift_px).max(axis=2) < 0.7 * heights_px[1])
     cost = 1 - overlap + 0.08 * np.minimum(squares, _GATE) + 0.6 * (1 - rows["confidence"])
     cost += (0.2 * np.minimum(tracks["unseen_s"], 1) + 0.2 * (tracks["id"] == 0))[:, None]
     # Costs count against leaving both unpaired, so one good pair beats two poor ones.
@@ -70,7 +73,15 @@ def repeats(tracks: Rows) -> Bools:
     clash &= IS_SIGNAL[kind][:, None] == IS_SIGNAL[kind]
     ranged = tracks["blind_s"] < tracks["unseen_s"] + 0.5
     clash &= (ranged[:, None] & ranged) | (covered > 0.7)
-    merit = np.minimum(tracks["age_s"], 3) - tracks["unseen_s"] + 10 * (tracks["id"] > 0)
+    clash |= same & vehicle & (inside > 0) & (covered > 0.7)
+    clash |= same & IS_SIGNAL[kind] & (covered > 0.5)
+    merit = (
+        np.minimum(tracks["age_s"], 3)
+        + tracks["belief"] / 2
+        - tracks["unseen_s"]
+        + 10 * (tracks["id"] > 0) * tracks["believed"]
+    )
     merit = merit + 40 * vehicle - 100 * other - 1e-6 * np.arange(len(tracks))
     clash = clash | (clash.T & same)
-    return (clash & (merit[:, None] > merit) & (tracks["unseen_s"] < 0.5)[:, None]).any(axis=0)
+    standing = (tracks["unseen_s"] < 0.5)[:, None] & (tracks["believed"][:, None] | same)
+    return (clash & (merit[:, None] > merit) & standing).any(axis=0)

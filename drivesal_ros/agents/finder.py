@@ -9,7 +9,7 @@ import torch
 from drivesal_ros.agents.detector import Detector
 from drivesal_ros.agents.obstacles import find_obstacles
 from drivesal_ros.agents.segments import StandingPoints, find_points
-from drivesal_ros.agents.sightings import is_own_car, place_by_image, sight
+from drivesal_ros.agents.sightings import is_own_car, is_passenger, place_by_image, sight
 from drivesal_ros.agents.tracker import Scene, Tracker
 from drivesal_ros.runtime.device import Stopwatch
 from drivesal_ros.scene.agents import Agents
@@ -80,6 +80,7 @@ class AgentFinder:
                 obstacles = find_obstacles(
                     scene.points, scene.camera, scene.ground, path, frame.ego, settings
                 )
+        rows = rows[~is_passenger(rows)]
         watch.lap("lift")
 
         self._tracker.predict(scene)

@@ -8,15 +8,19 @@ from drivesal_ros.agents.sightings import IS_SIGNAL, IS_VEHICLE, Rows
 from drivesal_ros.scene.arrays import Floats, Ints
 from drivesal_ros.scene.vocabulary import AgentClass, Answer, Colour, Light
 
-# Each look's words, how long a reading is remembered, and the share of readings that decides.
+# Each look's words, how long a reading is remembered, and the weight of one that tells nothing.
 _LOOKS = {
-    "colour": (Colour, 2.0, 0.55),
-    "lower_colour": (Colour, 2.0, 0.55),
-    "light": (Light, 0.2, 0.5),
-    "facing": (Answer, 2.0, 0.6),
+    "colour": (Colour, 2.0, 0.03),
+    "lower_colour": (Colour, 2.0, 0.03),
+    "light": (Light, 0.2, 0.3),
+    "facing": (Answer, 2.0, 0.15),
 }
-FIELDS = [(name, float, len(words)) for name, (words, _, _) in _LOOKS.items()]
-_LEAST_VOTES = 0.15
+FIELDS = [
+    *[(name, int) for name in _LOOKS],
+    *[(f"{name}_votes", float, len(words)) for name, (words, _, _) in _LOOKS.items()],
+]
+_TAKEN_SHARE, _KEPT_SHARE = 0.6, 0.4  # of the votes, for a word to be given, and to stay
+_DOUBT = 0.2  # in votes
 
 
 def read(
@@ -47,17 +51,22 @@ def read(
 
 
 def remember(tracks: Rows, index: Ints, seen: dict[str, Ints], interval_s: float) -> None:
-    """Let all votes fade, and add those that were `seen` of the tracks at `index`."""
-    for name, (_, memory_s, _) in _LOOKS.items():
-        tracks[name] *= np.exp(-interval_s / memory_s)
-        tracks[name][index, seen[name]] += 1
+    """Let all votes fade, and add those that were `seen` of the tracks at `index`.
+
+    A look is unknown while its readings are stale or at odds.
+    """
+    each = np.arange(len(tracks))
+    for name, (_, memory_s, blank) in _LOOKS.items():
+        votes = tracks[f"{name}_votes"]
+        votes *= np.exp(-interval_s / memory_s)
+        votes[index, seen[name]] += np.where(seen[name], 1, blank)
+        shares = votes / (votes.sum(axis=1, keepdims=True) + _DOUBT)
+        kept = tracks[name] * (shares[each, tracks[name]] > _KEPT_SHARE)
+        tracks[name] = np.where(shares.max(axis=1) > _TAKEN_SHARE, shares.argmax(axis=1), kept)
 
 
-def decide(tracks: Rows) -> dict[str, Ints]:
-    """Each track's looks. One is unknown while its readings are few, stale or at odds."""
-    looks = {}
-    for name, (_, _, share) in _LOOKS.items():
-        votes = tracks[name] * np.append(0.15, np.ones(tracks[name].shape[1] - 1))
-        sure = votes.max(axis=1) > np.maximum(share * votes.sum(axis=1), _LEAST_VOTES)
-        looks[name] = votes.argmax(axis=1) * sure
-    return looks
+def columns(tracks: Rows) -> dict[str, Ints]:
+    """The tracks' looks, as columns of `Agents`."""
+    looks = {name: tracks[name] for name in _LOOKS}
+    on_foot = tracks["kind"] == AgentClass.PEDESTRIAN
+    return looks | {"lower_colour": on_foot * looks["lower_colour"]}

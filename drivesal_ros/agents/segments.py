@@ -89,6 +89,9 @@ def find_points(
         1 + surprise**2 / 4
     ) ** 2
 
+    # A light gives few points, and the trees or walls behind it many.
+    weight *= np.where(IS_SIGNAL[kind, None], np.exp(-1.2 * surprise.clip(0)), 1)
+
     member, near_m = _best_cluster(kind, label, weight, inside, range_m)
     rows["range_m"], rows["count"] = near_m, member.sum(axis=1)
     taken = _taken(rows, others, pixels_px, range_m)

@@ -106,6 +106,19 @@ def is_own_car(rows: Rows, camera: Camera, vehicle: VehicleSettings) -> Bools:
     return bodywork & low & (on_footprint | across | cabin)
 
 
+def is_passenger(rows: Rows) -> Bools:
+    """Which sightings are people seen through a vehicle's windows, and not standing behind it."""
+    box_px = rows["box_px"]
+    width_px, height_px = boxes.extents(box_px).T
+    framed = (boxes.shares_inside(box_px, box_px) > 0.9) & IS_VEHICLE[rows["kind"]]
+    framed &= box_px[:, 3:] < box_px[:, 3] - 0.25 * height_px
+    measured = rows["count"] > 0
+    behind_m = rows["range_m"][:, None] - rows["range_m"]
+    within = (behind_m > -0.3) & ((behind_m < 2.5) | (height_px < 1.3 * width_px)[:, None])
+    framed &= (within | ~measured[:, None]) & (rows["confidence"] > 0.8)
+    return (rows["kind"] == AgentClass.PEDESTRIAN) & framed.any(axis=1)
+
+
 def evenly(chosen: Bools, count: int) -> Ints:
     """For each row of a mask, `count` of its set columns, evenly spread and in order."""
     order = np.argsort(~chosen, axis=1, kind="stable")

@@ -15,7 +15,7 @@ from drivesal_ros.scene.vocabulary import Answer, Light
 _SIDE, _SPAN = 30, 20  # of a patch, and of the box's longer side in it
 _REACH = 7  # from a lamp's middle to its surround at most, in patch pixels
 _LIT, _DARK, _BURNT = 0.17, 0.12, 0.06  # contrasts of a lamp against its surround
-_PLAIN_PX = 30  # in a light this large, a lit lamp would be seen
+_PLAIN_PX = 28  # in a light this large, a lit lamp would be seen
 _AHEAD_RAD, _ASIDE_RAD = np.radians([38, 55])
 
 
@@ -27,6 +27,7 @@ class _Lamp(NamedTuple):
     hue_deg: Floats
     tint: Floats  # the strength of that hue, up to 1
     roundness: Floats  # width over height
+    offset: Floats  # to the right of the dark housing's middle, over the box's longer side
 
 
 def read_lights(
@@ -44,12 +45,17 @@ def read_lights(
     lamp = _Lamp(*found.cpu().numpy().T)
     upright, level = (size_px[:, ::-1] > 1.45 * size_px).T
     light = _colour(lamp, upright, level, daylight)
-    # A lamp at the box's edge may be half hidden, and an upright figure signals to pedestrians.
-    whole = (np.abs(lamp.across) < 0.6) | level | (lamp.roundness > 0.9)
-    plain = (light > 0) & whole & (upright | level | (lamp.roundness > 0.85))
-    dark = (light == 0) & (lamp.contrast < _DARK) & (longer_px[:, 0] >= _PLAIN_PX)
+    # An upright figure in a square housing signals to pedestrians.
+    large = longer_px[:, 0] >= _PLAIN_PX
+    facing = _facing(lamp.roundness + 0.1 * ~large, bearing_rad)
+    facing *= upright | level | (lamp.roundness > 0.85)
+    # A side road's lamps show on the side of their housing that is nearer to our road.
+    plain = upright & large & daylight & (np.abs(bearing_rad) > 0.14) & (np.abs(lamp.offset) < 0.17)
+    inward = plain * lamp.offset * np.sign(bearing_rad)
+    facing = np.select([inward > 0.07, inward > 0.045], [Answer.NO, Answer.UNKNOWN], facing)
+    dark = (light == 0) & (lamp.contrast < _DARK) & large
     dark &= box_px[:, 1] > 2  # or else the red lamp may be above the image
-    return light, np.where(dark, Answer.NO, plain * _facing(lamp.roundness, bearing_rad))
+    return light, np.where(dark, Answer.NO, facing * (light > 0))
 
 
 def read_stop_signs(image_rgb: Tensor, box_px: Floats, bearing_rad: Floats) -> Ints:
@@ -69,16 +75,17 @@ def _colour(lamp: _Lamp, upright: Bools, level: Bools, daylight: bool) -> Ints:
     # Against a white sky, a burnt-out lamp has only the housing's thin rim to stand out from.
     burnt = (lamp.value > 0.88) & (top | bottom) & (np.abs(lamp.across) < 0.45) & daylight
     lit = np.where(burnt, (lamp.contrast > _BURNT) & (tint > 0.06), lamp.contrast > _LIT)
-    lit &= burnt | (tint > 0.15)
+    lit &= burnt | ((tint > 0.14) & (lamp.contrast + tint > 0.4))
 
     surely_top = top & daylight & ((lamp.down < -0.5) | (tint < 0.25))
     reddest_deg = np.select([surely_top, top, bottom, between], [60, 36, 12, 20], 26)
-    red = (hue_deg > -50) & (hue_deg < reddest_deg)
+    red = (hue_deg > -55) & (hue_deg < reddest_deg)
     yellow = (hue_deg > np.where(between & daylight, 29, 42)) & (hue_deg < 65)
     yellow &= (lamp.contrast > np.where(between, 2, 4) * _LIT) & ~bottom & (tint > 0.25)
+    yellow &= (upright | level | (not daylight)) & (lamp.roundness > 0.7)
     # Signal green is bluer than leaves and street signs, and greener than the sky.
     green = (hue_deg > np.where(tint > 0.45, 105, 147)) | ((hue_deg < -165) & (tint > 0.3))
-    green &= bottom | (lamp.roundness < 1.35)
+    green &= bottom | ((lamp.roundness < 1.35) & (lamp.contrast > 2 * _LIT))
     green &= ~(top & daylight)
     return lit * np.select([red, yellow, green], [Light.RED, Light.YELLOW, Light.GREEN])
 
@@ -127,12 +134,13 @@ def _find_lamps(patch: Tensor, extent: Tensor) -> Tensor:
     near = x**2 + y**2 < 4.5**2
     value, chroma = patch.amax(dim=1), patch.amax(dim=1) - patch.amin(dim=1)
     # The middle of a lamp is often burnt out, and its colour is in the rim.
-    weight = (near * value * (chroma + 0.01) ** 2)[:, None] + 1e-12
-    colour = (patch * weight).sum(dim=(2, 3)) / weight.sum(dim=(2, 3))
-    shine = (value + chroma) * near
-    peak = shine.flatten(1).gather(1, spot)[..., None]
-    lamp = (shine - 0.65 * peak).clamp(min=0)
-    spread_x, spread_y = ((lamp * (offset**2 + 0.2)).sum(dim=(1, 2)) + 1e-9 for offset in (x, y))
+    colour = _mean(patch, (near * value * (chroma + 0.01) ** 2)[:, None] + 1e-12)
+    tint = colour - colour.mean(dim=1, keepdim=True)
+    shine = (patch * tint[..., None, None]).sum(dim=1) * near
+    lamp = (shine - 0.4 * shine.amax(dim=(1, 2), keepdim=True)).clamp(min=0) + 1e-12 * near
+    housing = (1 - value) ** 4 * inside + 1e-12
+    lamp_x, lamp_y = _mean(x, lamp)[:, None, None], _mean(y, lamp)[:, None, None]
+    spread_x, spread_y = _mean((x - lamp_x) ** 2, lamp), _mean((y - lamp_y) ** 2, lamp)
     return torch.column_stack(
         [
             contrasts.flatten(1).gather(1, spot),
@@ -141,6 +149,11 @@ def _find_lamps(patch: Tensor, extent: Tensor) -> Tensor:
             glow[:, 0].flatten(1).gather(1, spot),
             patches.hue_deg(colour),
             colour.amax(dim=1) - colour.amin(dim=1),
-            (spread_x / spread_y).sqrt(),
+            ((spread_x + 0.2) / (spread_y + 0.2)).sqrt(),
+            _mean(lamp_x - x, housing) / _SPAN,
         ]
     )
+
+
+def _mean(values: Tensor, weight: Tensor) -> Tensor:
+    return (values * weight).sum(dim=(-2, -1)) / weight.sum(dim=(-2, -1))

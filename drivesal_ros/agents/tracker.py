@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from torch import Tensor
 
-from drivesal_ros.agents import boxes, looks, modes
+from drivesal_ros.agents import belief, boxes, looks, modes
 from drivesal_ros.agents import tracks as memory
 from drivesal_ros.agents.association import associate, repeats, share_inside
 from drivesal_ros.agents.segments import StandingPoints, find_points
@@ -22,6 +22,7 @@ from drivesal_ros.settings.agents import AgentSettings
 _REPORT_UNSEEN_S = 0.35
 _TRUST_PER_DETECTION_S = 0.2  # how long each detection lets LiDAR alone carry a track
 _KNOWN_VELOCITY_STD_MPS = 2.5
+_PLAIN_BELIEF = 2.0  # one such detection, with points, is enough
 
 
 @dataclass(frozen=True)
@@ -71,7 +72,7 @@ class Tracker:
     def update(self, rows: Rows, obstacles: Rows, scene: Scene, settings: AgentSettings) -> None:
         """Take in the detector's sightings and LiDAR's own."""
         detections = len(rows)
-        rows = np.concatenate([rows, self._unexplained(obstacles, rows)])
+        rows = np.concatenate([rows, self._unexplained(obstacles, rows, settings)])
         track, row, agree = associate(self.tracks, rows)
         free = np.ones(len(rows), bool)
         free[row] = False
@@ -91,7 +92,18 @@ class Tracker:
         self._calibrate(matched, rows, agree, scene)
         tracks[track] = matched
 
-        self._look(track, rows, scene)
+        range_m = np.linalg.norm(modes.estimate(tracks)[0][:, :2], axis=1)
+        range_m[track] = rows["range_m"]
+        if scene.since_detection_s == 0:
+            belief.weigh(
+                tracks,
+                track,
+                rows,
+                range_m,
+                scene.interval_s * settings.detect_every,
+                settings.min_confidence,
+            )
+        self._look(track, range_m, scene)
 
         # LiDAR looks again for tracks whose detection is missing, or has no points that fit.
         placed = (rows["count"] > 0) & ~rows["borrowed"] & agree
@@ -110,9 +122,8 @@ class Tracker:
         """Which tracks are sure enough to be agents."""
         tracks = self.tracks
         patience_s = np.minimum(_REPORT_UNSEEN_S, 0.11 * (tracks["detections"] - 1))
-        return (tracks["id"] > 0) & (
-            tracks["unseen_s"] <= patience_s + scene.since_detection_s + 1e-6
-        )
+        recent = tracks["unseen_s"] <= patience_s + scene.since_detection_s + 1e-6
+        return (tracks["id"] > 0) & tracks["believed"] & recent
 
     def agents(self, chosen: Bools, ego: EgoState) -> Agents:
         """The chosen tracks, with what is not known left blank."""
@@ -138,14 +149,12 @@ class Tracker:
             relative_velocity_mps=velocity_mps - [ego.speed_mps if ego.known else 0, 0],
             velocity_std_mps=np.where(known, std_mps, np.nan),
             box_px=tracks["box_px"],
-            **looks.decide(tracks),
+            **looks.columns(tracks),
         )
 
-    def _look(self, index: Ints, rows: Rows, scene: Scene) -> None:
+    def _look(self, index: Ints, range_m: Floats, scene: Scene) -> None:
         """Read the looks of the tracks that were detected, and of lights between detections."""
         tracks = self.tracks
-        range_m = np.linalg.norm(modes.estimate(tracks)[0][:, :2], axis=1)
-        range_m[index] = rows["range_m"]
         carried = (tracks["kind"] == AgentClass.TRAFFIC_LIGHT) & (scene.since_detection_s > 0)
         index = np.union1d(index, np.flatnonzero(carried))
         box_px = tracks["box_px"][index]
@@ -160,19 +169,24 @@ class Tracker:
         position_m = np.column_stack([modes.estimate(tracks)[0][:, :2], tracks["z_m"]])
         return camera.boxes_of(box_corners(position_m, tracks["size_m"], tracks["yaw_rad"]))
 
-    def _unexplained(self, obstacles: Rows, rows: Rows) -> Rows:
+    def _unexplained(self, obstacles: Rows, rows: Rows, settings: AgentSettings) -> Rows:
         """The obstacles that are no part of a known agent."""
         if not len(obstacles):
             return obstacles
         tracks, rows = self.tracks, rows[~IS_SIGNAL[rows["kind"]]]
         named = (tracks["votes"][:, 1:].sum(axis=1) > 0) & ~IS_SIGNAL[tracks["kind"]]
+        named &= tracks["believed"]
         on_track = (share_inside(tracks, obstacles["outline_m"], 0.6) > 0.3) & named[:, None]
         # While LiDAR sees a known agent in our way, it stays what it was.
-        tracks["undetected_s"][on_track.any(axis=1) & (tracks["detections"] > 3)] = 1e-3
+        tracks["undetected_s"][on_track.any(axis=1) & (tracks["detections"] > 3)] = 0
         behind_m = obstacles["range_m"][:, None] - rows["range_m"]
-        in_box = boxes.shares_inside(obstacles["box_px"], rows["box_px"]) > 0.4
-        in_box &= (behind_m > -1) & (behind_m < np.where(IS_VEHICLE[rows["kind"]], 5, 1.5))
-        return obstacles[~on_track.any(axis=0) & ~(in_box & (rows["confidence"] > 0.7)).any(axis=1)]
+        inside = boxes.shares_inside(obstacles["box_px"], rows["box_px"])
+        vehicle = IS_VEHICLE[rows["kind"]]
+        part = (inside > 0.4) & (behind_m > -1) & (behind_m < np.where(vehicle, 5, 1.5))
+        # What LiDAR glimpses through a vehicle's windows is the traffic ahead of it.
+        part |= (inside > 0.7) & (behind_m > 0) & vehicle & (rows["count"] > 0)
+        part &= rows["confidence"] > settings.min_confidence
+        return obstacles[~on_track.any(axis=0) & ~part.any(axis=1)]
 
     @staticmethod
     def _credible(rows: Rows, scene: Scene) -> Bools:
@@ -246,12 +260,10 @@ class Tracker:
         alive &= (tracks["id"] > 0) | (tracks["undetected_s"] <= scene.since_detection_s + 1e-6)
         tracks = tracks[alive]
         tracks = self.tracks = tracks[~repeats(tracks)]
-        plain = (tracks["confidence"] > (1 + settings.min_confidence) / 2) & (
-            tracks["blind_s"] == 0
-        )
+        plain = (tracks["belief"] > _PLAIN_BELIEF) & (tracks["blind_s"] == 0)
         sure = (tracks["detections"] >= 2) | plain
         if settings.detect_every > 1:  # a second detection would come too late
             sure |= tracks["kind"] != AgentClass.OTHER
-        confirmed = np.flatnonzero(sure & (tracks["id"] == 0))
+        confirmed = np.flatnonzero(sure & tracks["believed"] & (tracks["id"] == 0))
         tracks["id"][confirmed] = self._next_id + np.arange(len(confirmed))
         self._next_id += len(confirmed)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from drivesal_ros.agents import looks, modes, shapes
+from drivesal_ros.agents import belief, looks, modes, shapes
 from drivesal_ros.agents.sightings import IS_SIGNAL, IS_VEHICLE, Rows
 from drivesal_ros.scene.agents import TYPICAL_SIZE_M
 from drivesal_ros.scene.arrays import Bools, Floats
@@ -31,6 +31,7 @@ TRACK = np.dtype(
         ("seen_offset_m", float, 2),  # from the centre to the mean of its points
         ("near_offset_m", float),  # from the centre's range to the near side's
         ("range_scale", float),  # its range by LiDAR over its range by the image
+        *belief.FIELDS,
         *modes.FIELDS,
         *looks.FIELDS,
     ]
