@@ -7,6 +7,7 @@ import pickle
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from datetime import timedelta
 from pathlib import Path
 from typing import Any
 
@@ -20,9 +21,11 @@ from torch.utils.data import DataLoader, Dataset
 
 from drivesal_ros.errors import DrivesalError
 from drivesal_ros.runtime.device import choose_device
+from drivesal_ros.settings.files import settings_from
 
 CHECKPOINT_VERSION = 1
 _CHECKPOINT_INTERVAL_S = 30.0
+_PATIENCE = timedelta(days=1)  # the other processes wait while the first scores a whole data set
 _REPORT_STEPS = 10  # reading the loss waits for the GPU
 
 Batch = Mapping[str, Tensor]
@@ -50,14 +53,19 @@ def warm_cosine(progress: float) -> float:
     return min(0.1 + 18 * progress, 1.0) * (1 + math.cos(math.pi * progress)) / 2
 
 
+def process_rank() -> tuple[int, int]:
+    """This process's number under torchrun, and how many there are."""
+    return int(os.environ.get("RANK", 0)), int(os.environ.get("WORLD_SIZE", 1))
+
+
 def is_leader() -> bool:
     """Whether this process writes the files: under torchrun, only the first does."""
-    return int(os.environ.get("RANK", 0)) == 0
+    return process_rank()[0] == 0
 
 
 def local_device(name: str) -> torch.device:
     """The device of this process: under torchrun, each takes a GPU of its own."""
-    device = choose_device(name)
+    device = choose_device(settings_from({"device": name}).device)
     if device.type == "cuda" and "LOCAL_RANK" in os.environ:
         return choose_device(f"cuda:{os.environ['LOCAL_RANK']}")
     return device
@@ -149,7 +157,7 @@ def fit(
 
 
 def _generator(seed: int, step: int) -> np.random.Generator:
-    return np.random.default_rng([seed, step, int(os.environ.get("RANK", 0))])
+    return np.random.default_rng([seed, step, process_rank()[0]])
 
 
 class _Batches(Dataset):
@@ -172,12 +180,14 @@ class _Objective(nn.Module):
 
 
 def _shared(objective: nn.Module, device: torch.device) -> nn.Module:
-    if int(os.environ.get("WORLD_SIZE", 1)) == 1:
+    if process_rank()[1] == 1:
         return objective
     if not distributed.is_initialized():
         if device.type == "cuda":
             torch.cuda.set_device(device)
-        distributed.init_process_group("nccl" if device.type == "cuda" else "gloo")
+        distributed.init_process_group(
+            "nccl" if device.type == "cuda" else "gloo", timeout=_PATIENCE
+        )
         atexit.register(distributed.destroy_process_group)
     return nn.parallel.DistributedDataParallel(objective, find_unused_parameters=True)
 

@@ -36,11 +36,14 @@ def train_default(
 ) -> Head:
     """Gaze learns from the examples that have it, and objects from all."""
     store.prepare(examples)
-    watched, everything = _Shelves(), _Shelves()
+    shapes = {}
     for example in progress(examples, "Encoding"):
+        views = options.views if example.gaze else min(options.views, _VIEWS_WITHOUT_GAZE)
+        shapes[example.identity] = [store.features(example, view).shape for view in range(views)]
+    watched, everything = _Shelves(), _Shelves()
+    for example in examples:
         has_gaze = store.gaze(example) is not None
-        for view in range(options.views if has_gaze else min(options.views, _VIEWS_WITHOUT_GAZE)):
-            shape = store.features(example, view).shape
+        for view, shape in enumerate(shapes[example.identity]):
             for shelves in (everything, watched)[: 1 + has_gaze]:
                 shelves.add((example, view), shape)
 

@@ -14,7 +14,7 @@ from rich.progress import track
 from drivesal_ros.errors import DrivesalError
 from drivesal_ros.saliency.backbone import Backbone
 from drivesal_ros.scene.arrays import Floats
-from drivesal_ros.training.loop import is_leader
+from drivesal_ros.training.loop import is_leader, process_rank
 from drivesal_ros.training.saliency.examples import Example, fit_map
 from drivesal_ros.training.saliency.masks import MaskSource
 from drivesal_ros.training.saliency.views import Crop, crop_of
@@ -24,10 +24,13 @@ MASK_SIZE = (256, 320)
 
 
 def progress(examples: Sequence[Example], label: str) -> Iterable[Example]:
-    """The examples, under a progress bar."""
+    """All examples, under a progress bar. Processes start far apart, so they share the work."""
+    rank, processes = process_rank()
+    first = rank * len(examples) // processes
     console = Console(stderr=True)
     hidden = not (is_leader() and console.is_terminal)
-    return track(examples, label, console=console, transient=True, disable=hidden)
+    ordered = [*examples[first:], *examples[:first]]
+    return track(ordered, label, console=console, transient=True, disable=hidden)
 
 
 class Store:
@@ -39,12 +42,11 @@ class Store:
 
     def prepare(self, examples: Sequence[Example], masks: bool = True) -> list[Example]:
         """Read every label before training starts, and return the examples that have gaze."""
-        watched = []
         for example in progress(examples, "Making targets"):
-            if self.gaze(example) is not None:
-                watched.append(example)
+            self.gaze(example)
             if masks:
                 self.mask(example)
+        watched = [example for example in examples if self.gaze(example) is not None]
         if not watched:
             raise DrivesalError("No example to train on has gaze. Add a folder with fixations.")
         return watched
