@@ -23,7 +23,7 @@ class Head(nn.Module):
     mean: Tensor
     spread: Tensor
 
-    def __init__(self, members: int = 4, width: int = 24, object_level: float = 0.5) -> None:
+    def __init__(self, members: int = 4, width: int = 24, object_level: float = 0.45) -> None:
         super().__init__()
         self.config = {"members": members, "width": width, "object_level": object_level}
         self.object_level = object_level
@@ -46,11 +46,13 @@ class Head(nn.Module):
 
     def forward(self, features: Tensor, bearings_rad: Tensor) -> tuple[Tensor, Tensor]:
         """Gaze and SAGE maps (N, 4 rows, 4 columns) with their peaks at 1."""
-        objects = self.object_logits(features).sigmoid()
+        # A cell of margin: the outlines that it learned from lose limbs and wheels.
+        objects = functional.max_pool2d(self.object_logits(features).sigmoid(), 3, 1, 1)
         logits = self.gaze_logits(features, bearings_rad)
         logits = functional.interpolate(logits, objects.shape[1:], mode="bicubic")
         gaze = peak_at_one(logits.flatten(2).softmax(2).mean(1).view_as(objects))
-        return gaze, join_sage(gaze, objects, self.object_level)
+        # Gaze counts double on objects, or a vague guess at a blank wall would outshine them all.
+        return gaze, join_sage(gaze * (1 + objects), objects, self.object_level)
 
     def gaze_logits(self, features: Tensor, bearings_rad: Tensor) -> Tensor:
         """Each member's logits (N, members, 2 rows, 2 columns), for bearings at that size."""

@@ -127,11 +127,17 @@ class DetectorMasks:
         tile = resize(torch.from_numpy(image_rgb).permute(2, 0, 1).to(self._device), size_px)
         scores, boxes = self._network(tile[None].float())
         found = boxes[0, scores[0].sum(dim=1) >= _MIN_SCORE].cpu().numpy()
-        return found * np.tile([width_px, height_px], 2)
+        return found[~is_own_bonnet(found)] * np.tile([width_px, height_px], 2)
 
     @cached_property
     def _network(self) -> DetectionNetwork:
         return DetectionNetwork(DEFAULT_DETECTOR, self._device, "fast")
+
+
+def is_own_bonnet(boxes: Floats) -> Bools:
+    """Detectors take it for a car: a low box, in fractions of the image, across the bottom."""
+    left, top, right, bottom = boxes.T
+    return (bottom > 0.95) & (top > 0.6) & (left < 0.4) & (right > 0.6)
 
 
 def outline_boxes(image_rgb: Pixels, boxes_px: Floats) -> Bools:
