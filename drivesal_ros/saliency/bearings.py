@@ -12,10 +12,12 @@ from drivesal_ros.scene.camera import Camera
 from drivesal_ros.scene.lenses import Pinhole
 from drivesal_ros.scene.path import EgoPath
 from drivesal_ros.scene.transforms import BASE_FROM_OPTICAL
+from drivesal_ros.scene.vocabulary import Intention
 
 _USUAL_FOCAL = 1.1  # over the geometric mean of an image's sides; near that of most road cameras
 _LOOK_AHEAD_M = 15.0
 _LOOK_AHEAD_S = 2.5
+_MIN_TURN_RAD = 0.15  # for a turn that is announced but still far off
 _MAX_TURN_RAD = 0.5  # drivers look into a turn, but not out of the side window
 
 
@@ -53,4 +55,6 @@ def travel_rad(path: EgoPath, speed_mps: float) -> float:
     """The azimuth of the point of the path that a driver would look at; left is positive."""
     along_m = np.fmax(_LOOK_AHEAD_M, _LOOK_AHEAD_S * speed_mps)
     (x_m, y_m), _ = path.pose_at(np.array(along_m))
-    return float(np.clip(math.atan2(y_m, x_m), -_MAX_TURN_RAD, _MAX_TURN_RAD))
+    rightmost_rad = _MIN_TURN_RAD if path.intention == Intention.LEFT else -_MAX_TURN_RAD
+    leftmost_rad = -_MIN_TURN_RAD if path.intention == Intention.RIGHT else _MAX_TURN_RAD
+    return float(np.clip(math.atan2(y_m, x_m), rightmost_rad, leftmost_rad))
