@@ -73,6 +73,9 @@ def repeats(tracks: Rows) -> Bools:
     clash &= IS_SIGNAL[kind][:, None] == IS_SIGNAL[kind]
     ranged = tracks["blind_s"] < tracks["unseen_s"] + 0.5
     clash &= (ranged[:, None] & ranged) | (covered > 0.7)
+    # People walk side by side, so two are one only if the detector does not tell them apart.
+    plain = (tracks["undetected_s"] < 0.25) & (tracks["belief"] > 2) & ~vehicle & ~other
+    clash &= ~(plain[:, None] & plain & (boxes.overlaps(box_px, box_px) < 0.6))
     clash |= same & vehicle & (inside > 0) & (covered > 0.7)
     clash |= same & IS_SIGNAL[kind] & (covered > 0.5)
     merit = (

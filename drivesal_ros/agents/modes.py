@@ -7,7 +7,7 @@ import numpy as np
 
 from drivesal_ros.agents import motion
 from drivesal_ros.agents.shapes import axes_of, spread_along
-from drivesal_ros.agents.sightings import IS_SIGNAL, Rows
+from drivesal_ros.agents.sightings import IS_SIGNAL, IS_VEHICLE, Rows
 from drivesal_ros.scene.arrays import Floats
 from drivesal_ros.scene.ego import EgoState
 
@@ -19,6 +19,7 @@ _STANDING_STD_MPS = 0.05
 _ACCELERATION_STD_MPS2 = np.array([1.0, 1.6, 1.2, 1.2, 1.8, 1.0, 0.7, 0.1, 0.1])
 _FIRST_SPEED_STD_MPS = np.array([5.0, 12.0, 12.0, 12.0, 12.0, 6.0, 4.0, 0.1, 0.1])
 _OUTLIER = 9.0  # squared deviations
+_CATCH_UP_S = 0.7
 
 
 def start(tracks: Rows, position_m: Floats, noise_m2: Floats, ego: EgoState) -> None:
@@ -27,6 +28,8 @@ def start(tracks: Rows, position_m: Floats, noise_m2: Floats, ego: EgoState) -> 
     tracks["state"][..., :2] = position_m[:, None]
     tracks["covariance"][..., :2, :2] = noise_m2[:, None]
     std_mps = _FIRST_SPEED_STD_MPS[tracks["kind"]] + (0 if ego.known else 10)
+    # On a fast road, the other traffic is fast too.
+    std_mps = np.fmax(std_mps, IS_VEHICLE[tracks["kind"]] * abs(ego.speed_mps))
     tracks["covariance"][:, _MOVING, 2:, 2:] = std_mps[:, None, None] ** 2 * np.eye(2)
     tracks["chance"] = 0.5
 
@@ -76,6 +79,11 @@ def correct(tracks: Rows, position_m: Floats, noise_m2: Floats, age_s: float) ->
     state, covariance = motion.correct(
         state, covariance, position_m, noise_m2 * doubt[:, None, None]
     )
+    # If it was the track that was wrong, the next position will say the same, and be taken.
+    missed_m = (position_m - state[:, :2]) * (doubt > 1)[:, None]
+    spread_m2 = missed_m[:, :, None] * missed_m[:, None]
+    covariance[:, :2, :2] += 0.25 * spread_m2
+    covariance[_MOVING::2, 2:, 2:] += spread_m2[_MOVING::2] / _CATCH_UP_S**2
     state, covariance = motion.predict(state, covariance, age_s, np.eye(4), steady)
     tracks["state"], tracks["covariance"] = state.reshape(-1, 2, 4), covariance.reshape(-1, 2, 4, 4)
     chance = tracks["chance"] * likelihood + 1e-300

@@ -6,7 +6,7 @@ from scipy import ndimage
 from drivesal_ros.agents.segments import StandingPoints
 from drivesal_ros.agents.sightings import OUTLINE_POINTS, SIGHTING, Rows, evenly, sight
 from drivesal_ros.scene.agents import Agents
-from drivesal_ros.scene.arrays import Floats
+from drivesal_ros.scene.arrays import Bools, Floats, Ints
 from drivesal_ros.scene.camera import Camera
 from drivesal_ros.scene.ego import EgoState
 from drivesal_ros.scene.ground import Ground, least_in_cells
@@ -18,7 +18,8 @@ _CELL_M, _ROWS, _COLUMNS = 0.15, 400, 200  # a grid ahead of the car, seen from 
 _HEADROOM_M = 2.0  # the car passes under what is higher
 _JOINED_CELLS = 5  # things this close are one structure
 _LONGEST_M, _WIDEST_M = 4.5, 12.0  # along the path and across it; more is a wall or a hedge
-_POST_M = 0.3
+_POST_M, _POST_GAP_M = 0.3, 4.0
+_SWERVE_S = 1.0  # a post that is nearer than this is in the way, whatever it lines
 _MAX_OBSTACLES = 16
 
 
@@ -61,8 +62,12 @@ def find_obstacles(
     # What lines the road only brushes the path, or slants across it where the path is wrong.
     compact = (length_m < _LONGEST_M) & (width_m < _WIDEST_M)
     compact &= (width_m < 3) | ((length_m < 0.5 * width_m) & (blocked_m > 0.5))
-    bending = np.abs(path.heading_rad[int(10 / STEP_M)]) > 0.05
-    compact &= ~bending | (np.maximum(length_m, width_m) > _POST_M)
+    post = np.maximum(length_m, width_m) <= _POST_M
+    if post.any():
+        bending = np.abs(path.heading_rad[int(10 / STEP_M)]) > 0.05
+        at_m = (member @ ground_m) / member.sum(axis=1, keepdims=True)
+        far = at_m[:, 0] > settings.vehicle.front_m + np.fmax(ego.speed_mps * _SWERVE_S, 4)
+        compact &= ~(post & (bending | (far & _in_a_row(at_m, ground_m, label))))
     member = member[compact & (member.sum(axis=1) >= 2)]
 
     outline_m = ground_m[evenly(member, OUTLINE_POINTS)].astype(float)
@@ -88,5 +93,15 @@ def _path_doubt_m(path: EgoPath, along_m: Floats, ego: EgoState) -> Floats:
     return by_bend_m + (along_m / reach_m) ** 4
 
 
-def _extent(member: np.ndarray, value_m: Floats) -> Floats:
+def _in_a_row(at_m: Floats, ground_m: Floats, label: Ints) -> Bools:
+    """Which places (N, 2) have other posts before or after them, as bollards along a bend do."""
+    count = np.bincount(label).clip(1)
+    centre_m = np.column_stack([np.bincount(label, axis_m) / count for axis_m in ground_m.T])
+    spread_m = np.sqrt(np.bincount(label, ((ground_m - centre_m[label]) ** 2).sum(axis=1)) / count)
+    offset_m = centre_m[spread_m < _POST_M / 2] - at_m[:, None]
+    near = (np.linalg.norm(offset_m, axis=2) < _POST_GAP_M) & (np.abs(offset_m[..., 0]) > 0.5)
+    return near.sum(axis=1) >= 2
+
+
+def _extent(member: Bools, value_m: Floats) -> Floats:
     return np.where(member, value_m, -1e3).max(axis=1) - np.where(member, value_m, 1e3).min(axis=1)

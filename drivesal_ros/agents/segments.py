@@ -120,6 +120,7 @@ def find_points(
     for side, sign in enumerate((-1, 1)):
         beyond = sign * (across - ends[:, side, None])
         hides = (beyond > -0.03) & (beyond < _MARGIN) & (range_m < ends_m[:, side, None] - 0.5)
+        hides &= pixels_px[..., 1] < box_px[:, 1:2] + 0.5 * size_px[:, 1:]  # or we see over it
         rows["blocked"][:, side] |= (hides & ~member).sum(axis=1) >= 3
 
 

@@ -72,15 +72,20 @@ def place(
     other_m = local_m[:, ::-1, None]
     breadth_m = np.where(at_end, other_m, -1e3).max(-1) - np.where(at_end, other_m, 1e3).min(-1)
     towards = ends_m * [1, -1] > 0
-    face = towards & (breadth_m > 0.7)
     cut = (at_end[..., [1, -2]] & rows["blocked"][:, None, None]).any(axis=-1)
+    # A roof that the image's border cuts is broad too, but has few points at that end.
+    face = towards & (breadth_m > 0.7) & (~cut | (at_end.mean(axis=-1) > 0.3))
     # A far corner shows only if the face that leads to it is not seen edge on.
     incidence = (ends_m * [1, -1]).max(axis=-1)[:, ::-1, None] / range_m[:, None, None].clip(1)
     slack_m = (size_m - extent_m).clip(0)[..., None]
-    corner = ~cut & (towards | ((incidence > 0.2) & (slack_m < 0.3 * size_m[..., None])))
+    # What is missing of the length lies beyond the end that is cut, if one is.
+    missing_m = np.where((cut & ~face)[..., ::-1], np.minimum(slack_m, 0.3), slack_m)
+    corner = ~cut & (towards | ((incidence > 0.2) & (missing_m < 0.3 * size_m[..., None])))
     sparse_m = (0.002 * range_m + 0.3 / np.sqrt(rows["count"].clip(1)))[:, None, None]
-    std_m = np.where(corner, np.where(towards, 0.12, 0.12 + slack_m / 2) + sparse_m, _OPEN_STD_M)
+    std_m = np.where(corner, np.where(towards, 0.12, 0.12 + missing_m / 2) + sparse_m, _OPEN_STD_M)
     std_m = np.where(face, 0.04 + sparse_m, std_m)
+    # Where neither end is plain, the body still lies behind what is seen of it.
+    std_m = np.where(towards & ~(face | corner).any(axis=-1, keepdims=True), _OPEN_STD_M / 4, std_m)
     weight = std_m**-2
     centre_m = (weight * (ends_m + size_m[..., None] * [0.5, -0.5])).sum(-1) / weight.sum(-1)
     std_m = np.minimum(weight.sum(axis=-1) ** -0.5, 0.3 + 1.5 * slack_m[..., 0])

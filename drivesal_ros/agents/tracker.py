@@ -65,14 +65,19 @@ class Tracker:
         after_px = self._projected_px(scene.camera)
         lens = scene.camera.lens
         moved_px = tracks["box_px"] + np.nan_to_num(after_px - before_px)
-        tracks["box_px"] = moved_px.clip(0, [lens.width_px, lens.height_px] * 2)
-        left_view = np.isnan(after_px[:, 0]) & np.isfinite(before_px[:, 0])
-        self.tracks = tracks[~left_view & (boxes.extents(tracks["box_px"]) >= 1).all(axis=1)]
+        moved_px = moved_px.clip(0, [lens.width_px, lens.height_px] * 2)
+        stays = np.isfinite(after_px[:, 0]) | np.isnan(before_px[:, 0])
+        stays &= (boxes.extents(moved_px) >= 1).all(axis=1)
+        tracks["box_px"][stays] = moved_px[stays]
+        # What was seen once at the border has no velocity yet, and may be on its way in.
+        self.tracks = tracks[
+            stays | (tracks["age_s"] <= scene.interval_s + scene.since_detection_s)
+        ]
 
     def update(self, rows: Rows, obstacles: Rows, scene: Scene, settings: AgentSettings) -> None:
         """Take in the detector's sightings and LiDAR's own."""
         detections = len(rows)
-        rows = np.concatenate([rows, self._unexplained(obstacles, rows, settings)])
+        rows = self._with_obstacles(rows, obstacles, settings)
         track, row, agree = associate(self.tracks, rows)
         free = np.ones(len(rows), bool)
         free[row] = False
@@ -169,11 +174,11 @@ class Tracker:
         position_m = np.column_stack([modes.estimate(tracks)[0][:, :2], tracks["z_m"]])
         return camera.boxes_of(box_corners(position_m, tracks["size_m"], tracks["yaw_rad"]))
 
-    def _unexplained(self, obstacles: Rows, rows: Rows, settings: AgentSettings) -> Rows:
-        """The obstacles that are no part of a known agent."""
+    def _with_obstacles(self, rows: Rows, obstacles: Rows, settings: AgentSettings) -> Rows:
+        """The detector's sightings, then the obstacles that are no part of a known agent."""
         if not len(obstacles):
-            return obstacles
-        tracks, rows = self.tracks, rows[~IS_SIGNAL[rows["kind"]]]
+            return rows
+        tracks = self.tracks
         named = (tracks["votes"][:, 1:].sum(axis=1) > 0) & ~IS_SIGNAL[tracks["kind"]]
         named &= tracks["believed"]
         on_track = (share_inside(tracks, obstacles["outline_m"], 0.6) > 0.3) & named[:, None]
@@ -183,10 +188,19 @@ class Tracker:
         inside = boxes.shares_inside(obstacles["box_px"], rows["box_px"])
         vehicle = IS_VEHICLE[rows["kind"]]
         part = (inside > 0.4) & (behind_m > -1) & (behind_m < np.where(vehicle, 5, 1.5))
+        part &= ~IS_SIGNAL[rows["kind"]] & (rows["count"] > 0) & ~rows["borrowed"]
+        # That something does stand in our way there settles the detector's doubt.
+        rows = rows.copy()
+        likeliest = part & (
+            rows["confidence"] >= (part * rows["confidence"]).max(1, initial=0)[:, None]
+        )
+        rows["confidence"] = rows["confidence"].clip(
+            likeliest.any(axis=0) * (1 + settings.min_confidence) / 2
+        )
         # What LiDAR glimpses through a vehicle's windows is the traffic ahead of it.
-        part |= (inside > 0.7) & (behind_m > 0) & vehicle & (rows["count"] > 0)
-        part &= rows["confidence"] > settings.min_confidence
-        return obstacles[~on_track.any(axis=0) & ~part.any(axis=1)]
+        solid = vehicle & (rows["count"] > 0) & (rows["confidence"] > settings.min_confidence)
+        part |= (inside > 0.7) & (behind_m > 0) & solid
+        return np.concatenate([rows, obstacles[~on_track.any(axis=0) & ~part.any(axis=1)]])
 
     @staticmethod
     def _credible(rows: Rows, scene: Scene) -> Bools:
@@ -195,6 +209,8 @@ class Tracker:
         inside &= IS_VEHICLE[rows["kind"]] & ~IS_SIGNAL[rows["kind"], None]
         np.fill_diagonal(inside, False)
         own = (rows["count"] > 0) & ~rows["borrowed"]
+        heavy = np.isin(rows["kind"], [AgentClass.TRUCK, AgentClass.BUS])
+        own &= ~(inside & heavy & heavy[:, None]).any(axis=1)  # a lorry's cab
         return own | ~(inside.any(axis=1) | (rows["borrowed"] & IS_VEHICLE[rows["kind"]]))
 
     @staticmethod

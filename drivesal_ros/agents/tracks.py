@@ -47,7 +47,7 @@ _LARGEST_M = np.array(
         *TYPICAL_SIZE_M[4:] * [1, 1, 1.5],
     ]
 )
-# A vehicle's usual length and width follow from its height.
+# A vehicle's usual length and width follow from its height, and a narrow one is shorter.
 _HEIGHTS_M, _LENGTHS_M, _WIDTHS_M = (1.5, 2.1, 2.6, 3.5), (4.25, 4.9, 5.8, 8), (1.75, 1.9, 2.1, 2.5)
 _FASTER_THAN_ON_FOOT_MPS = 3.2
 
@@ -159,6 +159,8 @@ def _size_m(tracks: Rows, rows: Rows, extent_m: Floats, whole: Floats) -> Floats
     by_height_m = [np.interp(old_m[:, 2], _HEIGHTS_M, side_m) for side_m in (_LENGTHS_M, _WIDTHS_M)]
     boxy = vehicle & (kind != AgentClass.BUS)
     usual_m[boxy, :2] = np.column_stack(by_height_m)[boxy]
+    narrower_m = (usual_m[:, 1] - old_m[:, 1]) * (boxy & (tracks["size_weight"][:, 1] > 1))
+    usual_m[:, 0] -= 2 * narrower_m.clip(-0.15, 0.2)
     size_m = np.where(tracks["size_weight"] > 0, old_m, usual_m)
     size_m = size_m + weight / (tracks["size_weight"] + 0.5) * (seen_m - size_m)
     larger = (vehicle & measured)[:, None] & (seen_m > size_m + 0.2)
