@@ -1,11 +1,17 @@
 """Running jobs side by side. Each has a process to itself, so a crash costs one bag."""
 
+import atexit
 import multiprocessing
 import os
+import secrets
+import shutil
 import signal
+import site
 import sys
 from collections.abc import Iterator, Sequence
 from multiprocessing.connection import Connection, wait
+from pathlib import Path
+from tempfile import mkdtemp
 from typing import Any
 
 from drivesal_ros.errors import DrivesalError
@@ -46,16 +52,20 @@ def on_this_machine(jobs: Sequence[Job], count: int | None) -> Finished:
 
 def on_ray(jobs: Sequence[Job], address: str) -> Finished:
     """Run jobs on a cluster whose nodes see the same paths. `local` starts one on loopback."""
-    os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
+    if address == "local":
+        # Read on import. Without it, Ray turns even 127.0.0.1 into the network's address.
+        os.environ.update(RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER="0", RAY_USAGE_STATS_ENABLED="0")
     try:
         import ray
     except ImportError as error:
-        raise DrivesalError("--ray needs Ray: pip install 'drivesal_ros[ray]'") from error
-    own = (
-        {"include_dashboard": False, "_node_ip_address": "127.0.0.1"} if address == "local" else {}
-    )
+        raise DrivesalError(
+            "--ray needs Ray. Install drivesal_ros with its `ray` extra."
+        ) from error
     try:
-        ray.init(address, logging_level="error", **own)
+        if address == "local":
+            _start_local(ray)
+        else:
+            ray.init(address, logging_level="error")
     except (ConnectionError, ValueError) as error:
         raise DrivesalError(f"No Ray cluster answers at {address}. Check `ray status`.") from error
     try:
@@ -76,6 +86,23 @@ def on_ray(jobs: Sequence[Job], address: str) -> Finished:
             del running[done]
     finally:
         ray.shutdown()
+
+
+def _start_local(ray: Any) -> None:
+    """Even with usage reports off, Ray asks the clouds' metadata services where it is running.
+
+    A cluster file in its home folder stops that, so its daemons get a home that has one.
+    """
+    home, own = str(Path.home()), Path(mkdtemp(prefix="drivesal-ray-"))
+    atexit.register(shutil.rmtree, own, ignore_errors=True)
+    (own / "ray_bootstrap_config.yaml").write_text("{}")
+    os.environ.setdefault("RAY_AUTH_TOKEN", secrets.token_hex())  # else it is kept in that home
+    os.environ.update(HOME=str(own), PYTHONUSERBASE=site.getuserbase())
+    try:
+        tasks = {"env_vars": {"HOME": home}}
+        ray.init("local", include_dashboard=False, runtime_env=tasks, logging_level="error")
+    finally:
+        os.environ["HOME"] = home
 
 
 def _cores_of(node: dict[str, Any]) -> int:
