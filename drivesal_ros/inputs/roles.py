@@ -147,7 +147,8 @@ def diagnose_topic(
     elif role is Role.CAMERA_INFO:
         step = "Publish one, or give the lens with inputs.camera.projection and fx_px."
     else:
-        step = f"No topic has the type {' or '.join(map(_short, fitting))}: check the driver."
+        kinds = dict.fromkeys(kind.rpartition("/")[2] for kind in fitting)
+        step = f"No topic has a type that fits ({', '.join(kinds)}): check the driver."
     if present:
         text = f"{present[0]} is a {_short(graph[present[0]][0])}, the wrong type for {role.value}."
         return Finding(role.value, level, "wrong_type", f"{text} {step}")

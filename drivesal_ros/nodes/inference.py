@@ -10,13 +10,14 @@ import torch
 
 from drivesal_ros.errors import DrivesalError
 from drivesal_ros.inputs.capture import Capture
-from drivesal_ros.inputs.health import Health, Severity
+from drivesal_ros.inputs.health import Finding, Health, Severity
 from drivesal_ros.nodes.base import SettingsNode
 from drivesal_ros.nodes.outlets import Outlets
 from drivesal_ros.nodes.worker import Worker
 
 SUBJECT = "pipeline"
 _WINDOW = 30
+_SLOW_S = 3.0
 
 
 class Inference:
@@ -27,6 +28,7 @@ class Inference:
         self.results = self.failed = 0
         self.fault = ""  # of the last frame
         self._recent: deque[tuple[float, float]] = deque(maxlen=_WINDOW)  # start and end, s
+        self._busy_since_s: float | None = None
         self.worker: Worker[tuple[Capture, float]] = Worker(self._run)
 
     def submit(self, capture: Capture) -> None:
@@ -47,8 +49,21 @@ class Inference:
             "worst_latency_ms": max(latencies_ms, default=None),
         }
 
+    def findings(self) -> list[Finding]:
+        """A frame that takes long would otherwise be a silence with healthy inputs."""
+        since_s = self._busy_since_s
+        if since_s is None or (busy_s := time.monotonic() - since_s) < _SLOW_S:
+            return []
+        text = f"A frame has been in the networks for {busy_s:.0f} s."
+        if not self.results:
+            cause = "The first one prepares them for this image size. Wait for it."
+            return [Finding(SUBJECT, Severity.WARN, "warming_up", f"{text} {cause}")]
+        step = f"Check the load on {self._pipeline.device}, or raise agents.detect_every."
+        return [Finding(SUBJECT, Severity.ERROR, "slow", f"{text} {step}")]
+
     def _run(self, job: tuple[Capture, float]) -> None:
         capture, submitted_s = job
+        self._busy_since_s = time.monotonic()
         try:
             if (frame := capture.decode()) is None:
                 return
@@ -68,6 +83,8 @@ class Inference:
         else:
             self.results, self.fault = self.results + 1, ""
             self._recent.append((submitted_s, time.monotonic()))
+        finally:
+            self._busy_since_s = None
 
     def _fail(self, code: str, text: str) -> None:
         if self.fault:  # twice running, so the history may be the cause

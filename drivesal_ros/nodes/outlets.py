@@ -14,7 +14,7 @@ from drivesal_ros.nodes.base import SettingsNode
 from drivesal_ros.nodes.subscriptions import message_class
 from drivesal_ros.outputs.detections import detections_message
 from drivesal_ros.outputs.messages import agents_message, image_message, saliency_message
-from drivesal_ros.outputs.typestore import serialize
+from drivesal_ros.outputs.typestore import serialize, typestore
 from drivesal_ros.scene.arrays import Pixels
 from drivesal_ros.scene.result import Result
 
@@ -24,6 +24,7 @@ class Outlets:
 
     def __init__(self, node: SettingsNode) -> None:
         self._node, self._lock, self._closed = node, Lock(), False
+        typestore()  # slow to build, which would cost the first frames
         self._agents = node.create_publisher(RankedAgentArray, topics.AGENTS, 10)
         self._saliency = node.create_publisher(Image, topics.SALIENCY, 10)
         self._preview = node.create_publisher(Image, topics.PREVIEW, 2)

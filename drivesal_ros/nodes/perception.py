@@ -78,6 +78,8 @@ class Perception(LifecycleNodeMixin, SettingsNode):
         self._rest(_EXIT_PATIENCE_S)
         self.outlets.close()
         super().destroy_node()
+        # rclpy leaves this, and it would keep the node's 128 MiB in /dev/shm after the exit.
+        self._state_machine.destroy_when_not_in_use()
 
     def receive(self, role: Role, message: Any) -> None:
         self._submit(self.intake.add(role, message, self.get_clock().now().nanoseconds))
@@ -138,7 +140,7 @@ class Perception(LifecycleNodeMixin, SettingsNode):
                 idle = Finding(SUBJECT, Severity.ERROR, "failed", str(self._error))
             self._diagnostics.publish([idle], {})
             return
-        findings = self.intake.health.findings()
+        findings = [*self.intake.health.findings(), *self.inference.findings()]
         if time.monotonic() - self._active_since_s > DISCOVERY_S:
             findings = [*self._inputs.findings(), *clock_findings(self), *findings]
         figures = {name: asdict(tally) for name, tally in self.intake.health.inputs().items()}

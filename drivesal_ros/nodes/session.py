@@ -74,6 +74,7 @@ class Session(ExitStack):
             self.callback(self.node.destroy_node)
             self._executor = SingleThreadedExecutor(context=context)
             self._executor.add_node(self.node)
+            self.callback(self._executor.shutdown)  # it would keep the shared memory alive
         except BaseException:
             self.close()
             raise

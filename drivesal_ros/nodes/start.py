@@ -13,7 +13,7 @@ PARENT = "DRIVESAL_PARENT"  # the id of a process that the node must not outlive
 
 
 class _Stop(BaseException):
-    """SIGINT or SIGTERM came. No `except Exception` on the way up may swallow it."""
+    """SIGINT or SIGTERM came during the start. No `except Exception` may swallow it."""
 
 
 def _on_signals(handler: Any) -> None:
@@ -39,6 +39,8 @@ def start(name: str) -> None:
         rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
         node = module.create()
         node.begin()
+        # From here on, an exception could land inside rclpy's C code and come out as another.
+        _on_signals(lambda *_: setattr(node, "done", True))
         executor = SingleThreadedExecutor()
         executor.add_node(node)
         while not node.done and os.environ.get(PARENT) in (None, str(os.getppid())):

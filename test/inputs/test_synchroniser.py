@@ -213,7 +213,7 @@ def test_queues_are_bounded_when_one_sensor_runs_alone_with_a_frozen_stamp(role)
     ("graph", "code", "words"),
     [
         ({"/front/image": ["sensor_msgs/msg/Image"]}, "no_publisher", "one of /front/image"),
-        ({"/drivesal/overlay": ["sensor_msgs/msg/Image"]}, "no_publisher", "No topic has the type"),
+        ({"/drivesal/overlay": ["sensor_msgs/msg/Image"]}, "no_publisher", "No topic has a type"),
         ({"/camera/image_raw": ["std_msgs/msg/String"]}, "wrong_type", "std_msgs/String"),
         ({"/v": ["foxglove_msgs/msg/CompressedVideo"]}, "no_publisher", "/v holds video"),
     ],

@@ -39,6 +39,8 @@ class Camera(SettingsNode):
         period_ns = round(NS_PER_S / self.own["rate_hz"])
         first_ns = time.monotonic_ns() + NS_PER_S
         for stamp_ns in range(first_ns, first_ns + self.own["frames"] * period_ns, period_ns):
+            if self.done:
+                return
             _sleep_until(stamp_ns - _LEAD_NS)
             self._message.header = header(stamp_ns, "camera_optical")
             cdr = serialize(self._message)
