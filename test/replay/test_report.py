@@ -120,7 +120,8 @@ class Browser:
 def browser(tmp_path_factory):
     chromium, chromedriver = shutil.which("chromium"), shutil.which("chromedriver")
     if not (chromium and chromedriver):
-        pytest.skip("needs chromium and chromedriver: apt install chromium chromium-driver")
+        give_up = pytest.fail if os.environ.get("CI") else pytest.skip
+        give_up("needs chromium and chromedriver: apt install chromium chromium-driver")
     webdriver = pytest.importorskip("selenium.webdriver")
     options = webdriver.ChromeOptions()
     options.binary_location = chromium
@@ -133,6 +134,7 @@ def browser(tmp_path_factory):
         "disable-background-networking",
         "disable-component-update",
         "disable-sync",
+        "host-resolver-rules=MAP * ~NOTFOUND",
         "disable-dev-shm-usage",
         "window-size=1400,1100",
     ]
