@@ -11,7 +11,6 @@ import numpy as np
 from drivesal_ros.inputs.health import Finding, Health, Severity
 from drivesal_ros.replay.drive import Drive
 from drivesal_ros.replay.job import FORMAT_VERSION, Job
-from drivesal_ros.replay.truth import Truth
 from drivesal_ros.runtime.device import choose_device
 from drivesal_ros.scene.result import Result
 from drivesal_ros.scene.vocabulary import Level
@@ -24,8 +23,11 @@ class RunMetrics:
         self._job, self._drive, self._health = job, drive, health
         self._request = job.request()
         self._device = str(choose_device(job.settings.device))
-        length_ns = drive.bag.end_ns - drive.bag.start_ns
-        self._truth = Truth(job.truth, length_ns) if job.truth else None
+        self._truth = None
+        if job.truth:
+            from drivesal_ros.replay.truth import Truth  # scipy.stats is slow to import
+
+            self._truth = Truth(job.truth, drive.bag.end_ns - drive.bag.start_ns)
         self._frames_with: Counter[str] = Counter()
         self._levels = np.zeros(len(Level), int)
         self._stage_ms: dict[str, array[float]] = defaultdict(lambda: array("f"))
