@@ -59,7 +59,7 @@ def _print_inputs(inputs: dict[str, dict[str, Any]]) -> None:
     from rich.console import Console
     from rich.table import Column, Table
 
-    numbers = {"messages": "messages", "Hz": "rate_hz", "worst gap, s": "longest_gap_s"}
+    numbers = {"messages": "messages", "Hz": "rate_hz", "gap, s": "longest_gap_s"}
     numbers["rejected"] = "rejected"
     table = Table(
         Column("input", no_wrap=True),

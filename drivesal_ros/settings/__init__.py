@@ -1,6 +1,9 @@
 """Every setting, defined once. ROS parameters, the YAML file and the docs follow from here."""
 
+import re
 from typing import Literal
+
+from pydantic import field_validator
 
 from drivesal_ros.settings.agents import AgentSettings
 from drivesal_ros.settings.group import Group, setting
@@ -13,11 +16,7 @@ from drivesal_ros.settings.vehicle import VehicleSettings
 
 
 class Settings(Group):
-    device: str = setting(
-        "auto",
-        "`auto` takes CUDA when present; or `cpu`, `cuda`, `cuda:N`.",
-        pattern=r"^(auto|cpu|cuda(:\d+)?)$",
-    )
+    device: str = setting("auto", "`auto` takes CUDA when present; or `cpu`, `cuda`, `cuda:N`.")
     precision: Literal["fast", "float32"] = setting(
         "fast", "`fast` is the device's tuned path; `float32` is plain PyTorch, the reference."
     )
@@ -28,3 +27,10 @@ class Settings(Group):
     ranking: RankingSettings = RankingSettings()
     outputs: OutputSettings = OutputSettings()
     node: NodeSettings = NodeSettings()
+
+    @field_validator("device")
+    @classmethod
+    def _is_a_device(cls, name: str) -> str:
+        if not re.fullmatch(r"auto|cpu|cuda(:[0-9]{1,2})?", name):
+            raise ValueError("it must be auto, cpu, cuda or cuda:N")
+        return name

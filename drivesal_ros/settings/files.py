@@ -131,7 +131,8 @@ def _leaves(path: Path) -> list[_Leaf]:
         for root in yaml.compose_all(data, yaml.SafeLoader):
             leaves += _walk(root, (), path)
     except (yaml.YAMLError, ValueError) as error:
-        raise DrivesalError(f"{path} is not valid YAML: {' '.join(str(error).split())}") from error
+        detail = " ".join(str(error).replace('in "<byte string>",', "at").split())
+        raise DrivesalError(f"{path} is not valid YAML: {detail}") from error
     if len(leaves) > MAX_VALUES:
         raise DrivesalError(f"{path} is over the limit of {MAX_VALUES} parameters.")
     return leaves

@@ -72,6 +72,7 @@ def test_overrides_win_and_saving_loses_nothing(load, tmp_path):
         (NESTED.replace("    vehicle", "\tvehicle"), "not valid YAML.*line 3"),
         ("inputs.camera.fx_px: 900", "projection must be"),
         ("just words", "expected `name: value`"),
+        ("device: gpu", "device is 'gpu': it must be auto, cpu, cuda or cuda:N"),
         ("device: !!python/object/apply:os.getcwd []", "device"),
         ("a: &a [1, 1]\nb: [*a, *a]", "alias"),
         pytest.param("a: " + "[" * 50_000, "nested deeper", id="deep"),
