@@ -11,7 +11,7 @@
       <segment_size>134217728</segment_size>
     </transport_descriptor>
     <transport_descriptor>
-      <!-- The socket buffers are the kernel's defaults: see docs/install.md to raise them. -->
+      <!-- The socket buffers are the kernel's defaults: see docs/vehicle.md to raise them. -->
       <transport_id>udp</transport_id>
       <type>UDPv4</type>
     </transport_descriptor>
