@@ -7,7 +7,7 @@ setup:
 	@$(PYTHON) scripts/set_up.py
 
 demo: setup
-	@$(BIN)/drivesal demo
+	@$(BIN)/drivesal demo --overwrite
 
 test: lint
 	. .venv/ros/env.sh && $(BIN)/python -m pytest
@@ -26,5 +26,5 @@ settings:
 lock:
 	uv pip freeze --python $(BIN)/python --exclude-editable > .venv/lock.txt
 	uv pip compile --quiet --universal --python-version 3.10 --no-annotate --no-header \
-		--extra demo --extra dev pyproject.toml requirements/ros.txt --output-file .venv/lock.txt
+		--all-extras pyproject.toml requirements/ros.txt --output-file .venv/lock.txt
 	cp .venv/lock.txt requirements/lock.txt

@@ -16,6 +16,7 @@ import sysconfig
 from collections.abc import Callable
 from importlib import metadata
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 ROOT = Path(__file__).resolve().parents[1]
 VENV = ROOT / ".venv"
@@ -102,7 +103,7 @@ def install_libraries(has_ros: bool) -> None:
         lock = VENV / "lock.txt"
         lock.write_text("\n".join(pins))
     ros = ["colcon-ros", "colcon-bash"] if has_ros else ["-r", "requirements/ros.txt"]
-    run(PYTHON, "-m", "pip", "install", "-c", lock, "-e", ".[demo,dev]", *ros)
+    run(PYTHON, "-m", "pip", "install", "-c", lock, "-e", ".[captions,demo,dev,ray]", *ros)
 
 
 def repair_wheels() -> None:
@@ -164,6 +165,12 @@ def expose_workspace(sourced: list[Path]) -> None:
         libraries.with_suffix(".pth").write_text(f"{ROOT}\n{INSTALL / SITE_PACKAGES}\n")
 
 
+def warm_models() -> None:
+    """One frame of the demo fetches the pretrained models and builds the runtime's cache."""
+    with TemporaryDirectory() as out:
+        run(PYTHON, "-m", "drivesal_ros", "demo", "--frames", "1", "--out", out)
+
+
 def main() -> None:
     sourced = sourced_prefixes()
     if missing := missing_tools(bool(sourced)):
@@ -186,8 +193,15 @@ def main() -> None:
         step(
             "workspace",
             lambda: build_workspace(sourced),
-            *("CMakeLists.txt", "package.xml", "msg/**/*.msg", "requirements/*", "scripts/*.*"),
+            *(
+                "CMakeLists.txt",
+                "package.xml",
+                "msg/**/*.msg",
+                "requirements/*",
+                "scripts/set_up.py",
+            ),
         )
+        step("models", warm_models, "requirements/*", "drivesal_ros/weights/*.safetensors")
 
 
 if __name__ == "__main__":
