@@ -21,15 +21,21 @@ _TALLEST_M = np.array([99, 5, 6, 6, 2.6, 2.6, 2.6, 99, 99])
 
 
 def weigh(
-    tracks: Rows, index: Ints, rows: Rows, range_m: Floats, interval_s: float, neutral: float
+    tracks: Rows,
+    index: Ints,
+    rows: Rows,
+    range_m: Floats,
+    interval_s: float,
+    detected: bool,
+    neutral: float,
 ) -> None:
-    """Take in a run of the detector, which saw the tracks at `index` as `rows`, and no others.
+    """Take in the `rows` of the tracks at `index`. If the detector ran, it missed the others.
 
     A confidence of `neutral` counts neither for a track nor against it.
     """
     in_front = (range_m < range_m[:, None]) & tracks["believed"]
     hidden = (boxes.shares_inside(tracks["box_px"], tracks["box_px"]) * in_front).sum(axis=1) > 0.5
-    evidence = np.where(hidden, _MISSED_HIDDEN, _MISSED) * (tracks["undetected_s"] > 0)
+    evidence = np.where(hidden, _MISSED_HIDDEN, _MISSED) * (tracks["undetected_s"] > 0) * detected
     height_m, kind = rows["height_m"], rows["kind"]
     misshapen = (height_m < _LOWEST_M[kind]) | (height_m > _TALLEST_M[kind])
     misshapen &= (rows["count"] > 0) & ~rows["top_cut"] & ~rows["borrowed"]

@@ -11,17 +11,19 @@ from drivesal_ros.agents.obstacles import find_obstacles
 from drivesal_ros.agents.segments import StandingPoints, find_points
 from drivesal_ros.agents.sightings import is_own_car, is_passenger, place_by_image, sight
 from drivesal_ros.agents.tracker import Scene, Tracker
+from drivesal_ros.agents.turning import TurnMeter
 from drivesal_ros.runtime.device import Stopwatch
 from drivesal_ros.scene.agents import Agents
 from drivesal_ros.scene.camera import Camera
 from drivesal_ros.scene.ego import EgoState
 from drivesal_ros.scene.frame import Frame
 from drivesal_ros.scene.lenses import Cylinder
-from drivesal_ros.scene.path import EgoPath
+from drivesal_ros.scene.path import EgoPath, predict_path
 from drivesal_ros.scene.transforms import BASE_FROM_OPTICAL, planar
 from drivesal_ros.scene.view import View
 from drivesal_ros.settings import Settings
 
+_TOWN_SPEED_MPS = 5.0
 _NEEDS_CALIBRATION = (
     "position_m",
     "size_m",
@@ -51,6 +53,7 @@ class AgentFinder:
     def reset(self) -> None:
         """Forget all tracks."""
         self._tracker.reset()
+        self._turn_meter = TurnMeter()
         self._last: Frame | None = None
         self._detected_ns = self._skipped = 0
 
@@ -77,6 +80,12 @@ class AgentFinder:
             find_points(rows, scene.points, rows["guess_m"], rows["guess_std"])
             place_by_image(rows, rows["guess_m"], scene.camera)
             if settings.agents.obstacles:
+                if math.isnan(_motion(frame.ego, settings)[1]):  # so `path` knows of no bend
+                    speed_mps = frame.ego.speed_mps if frame.ego.known else _TOWN_SPEED_MPS
+                    turning = replace(
+                        frame.ego, speed_mps=speed_mps, yaw_rate_radps=scene.ego.yaw_rate_radps
+                    )
+                    path = predict_path(turning, frame.intention, settings.vehicle)
                 obstacles = find_obstacles(
                     scene.points, scene.camera, scene.ground, path, frame.ego, settings
                 )
@@ -101,13 +110,20 @@ class AgentFinder:
         )
         motions = [_motion(each.ego, settings) for each in (frame, last)]
         mean = np.where(np.isnan(motions[1]), motions[0], np.mean(motions, axis=0))
+        interval_s = (frame.stamp_ns - last.stamp_ns) / 1e9
+        camera = frame.camera or _usual_camera(*view.image_rgb.shape[1:])
+        speed_mps, yaw_rate_radps = mean.tolist() if frame.camera else (math.nan, math.nan)
+        if math.isnan(yaw_rate_radps):
+            yaw_rate_radps = self._turn_meter.update(view.image_rgb, camera, interval_s)
+        else:
+            self._turn_meter = TurnMeter()
         return Scene(
             image_rgb=view.image_rgb,
-            camera=frame.camera or _usual_camera(*view.image_rgb.shape[1:]),
+            camera=camera,
             ground=view.ground,
             points=points,
-            ego=EgoState(*mean) if frame.camera and frame.ego.known else EgoState(),
-            interval_s=(frame.stamp_ns - last.stamp_ns) / 1e9,
+            ego=EgoState(speed_mps, yaw_rate_radps),
+            interval_s=interval_s,
             since_detection_s=(frame.stamp_ns - self._detected_ns) / 1e9,
             cloud_age_s=(frame.stamp_ns - cloud_ns) / 1e9,
             cloud_is_new=cloud_ns != last_cloud_ns,

@@ -64,8 +64,13 @@ def predict(tracks: Rows, interval_s: float, ego: EgoState) -> None:
         tracks["chance"][IS_SIGNAL[tracks["kind"]]] = 1, 0
 
 
-def correct(tracks: Rows, position_m: Floats, noise_m2: Floats, age_s: float) -> None:
-    """Take in positions that were measured `age_s` ago."""
+def correct(
+    tracks: Rows, position_m: Floats, noise_m2: Floats, trust: Floats, age_s: float
+) -> None:
+    """Take in positions that were measured `age_s` ago.
+
+    `trust` (0 to 1) is how far one that surprises may be taken for motion, and not for a bad fit.
+    """
     state, covariance = tracks["state"].reshape(-1, 4), tracks["covariance"].reshape(-1, 4, 4)
     steady = np.zeros(len(state))
     state, covariance = motion.predict(state, covariance, -age_s, np.eye(4), steady)
@@ -83,7 +88,9 @@ def correct(tracks: Rows, position_m: Floats, noise_m2: Floats, age_s: float) ->
     missed_m = (position_m - state[:, :2]) * (doubt > 1)[:, None]
     spread_m2 = missed_m[:, :, None] * missed_m[:, None]
     covariance[:, :2, :2] += 0.25 * spread_m2
-    covariance[_MOVING::2, 2:, 2:] += spread_m2[_MOVING::2] / _CATCH_UP_S**2
+    covariance[_MOVING::2, 2:, 2:] += (
+        spread_m2[_MOVING::2] * (trust / _CATCH_UP_S)[:, None, None] ** 2
+    )
     state, covariance = motion.predict(state, covariance, age_s, np.eye(4), steady)
     tracks["state"], tracks["covariance"] = state.reshape(-1, 2, 4), covariance.reshape(-1, 2, 4, 4)
     chance = tracks["chance"] * likelihood + 1e-300

@@ -1,7 +1,7 @@
 """Things in the ego path that only LiDAR finds."""
 
+import cv2
 import numpy as np
-from scipy import ndimage
 
 from drivesal_ros.agents.segments import StandingPoints
 from drivesal_ros.agents.sightings import OUTLINE_POINTS, SIGHTING, Rows, evenly, sight
@@ -16,7 +16,7 @@ from drivesal_ros.settings import Settings
 
 _CELL_M, _ROWS, _COLUMNS = 0.15, 400, 200  # a grid ahead of the car, seen from above
 _HEADROOM_M = 2.0  # the car passes under what is higher
-_JOINED_CELLS = 5  # things this close are one structure
+_JOINED = np.ones((5, 5), np.uint8)  # cells: things this close are one structure
 _LONGEST_M, _WIDEST_M = 4.5, 12.0  # along the path and across it; more is a wall or a hedge
 _POST_M, _POST_GAP_M = 0.3, 4.0
 _SWERVE_S = 1.0  # a post that is nearer than this is in the way, whatever it lines
@@ -50,12 +50,12 @@ def find_obstacles(
     if not in_path.any():
         return np.zeros(0, SIGHTING)
 
-    cells = tuple(
-        (ground_m / _CELL_M + [0, _COLUMNS / 2]).astype(int).clip(0, [_ROWS - 1, _COLUMNS - 1]).T
-    )
-    grid = np.zeros((_ROWS, _COLUMNS), np.uint8)
-    grid[cells] = 1
-    label = ndimage.label(ndimage.maximum_filter(grid, _JOINED_CELLS))[0][cells]
+    cells = (ground_m / _CELL_M + [0, _COLUMNS / 2]).astype(int)
+    cells -= cells.min(axis=0)
+    grid = np.zeros(cells.max(axis=0) + 1, np.uint8)
+    grid[tuple(cells.T)] = 1
+    _, labels = cv2.connectedComponents(cv2.dilate(grid, _JOINED), connectivity=4)
+    label = labels[tuple(cells.T)].astype(int)
     member = label == np.unique(label[in_path])[:_MAX_OBSTACLES, None]
     length_m, width_m = _extent(member, along_m), _extent(member, aside_m)
     blocked_m = _extent(member & in_path, aside_m)

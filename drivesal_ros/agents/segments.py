@@ -33,7 +33,7 @@ class StandingPoints:
         self._columns_px, order = view.pixels_px[:, 0][kept].sort(stable=True)
         kept = kept[order]
         self._rows_px = view.pixels_px[:, 1][kept]
-        self.ground_m = view.points_m.index_select(0, kept)[:, :2]
+        self.ground_m = torch.stack([x_m[kept], y_m[kept]], dim=1)
         self.height_m = view.height_m[kept]
         self.eye_m = view.camera.position_m[:2]
 

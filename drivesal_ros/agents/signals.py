@@ -14,7 +14,7 @@ from drivesal_ros.scene.vocabulary import Answer, Light
 
 _SIDE, _SPAN = 30, 20  # of a patch, and of the box's longer side in it
 _REACH = 7  # from a lamp's middle to its surround at most, in patch pixels
-_LIT, _DARK, _BURNT = 0.17, 0.12, 0.06  # contrasts of a lamp against its surround
+_LIT, _DARK, _BURNT = 0.17, 0.12, 0.04  # contrasts of a lamp against its surround
 _PLAIN_PX = 28  # in a light this large, a lit lamp would be seen
 _AHEAD_RAD, _ASIDE_RAD = np.radians([38, 55])
 

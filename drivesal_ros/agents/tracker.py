@@ -22,6 +22,7 @@ from drivesal_ros.settings.agents import AgentSettings
 _REPORT_UNSEEN_S = 0.35
 _TRUST_PER_DETECTION_S = 0.2  # how long each detection lets LiDAR alone carry a track
 _KNOWN_VELOCITY_STD_MPS = 2.5
+_FASTEST_MPS = np.array([70, 70, 45, 45, 70, 20, 12, 1, 1])  # by AgentClass; more is a fault
 _PLAIN_BELIEF = 2.0  # one such detection, with points, is enough
 
 
@@ -99,15 +100,8 @@ class Tracker:
 
         range_m = np.linalg.norm(modes.estimate(tracks)[0][:, :2], axis=1)
         range_m[track] = rows["range_m"]
-        if scene.since_detection_s == 0:
-            belief.weigh(
-                tracks,
-                track,
-                rows,
-                range_m,
-                scene.interval_s * settings.detect_every,
-                settings.min_confidence,
-            )
+        interval_s, detected = scene.interval_s * settings.detect_every, not scene.since_detection_s
+        belief.weigh(tracks, track, rows, range_m, interval_s, detected, settings.min_confidence)
         self._look(track, range_m, scene)
 
         # LiDAR looks again for tracks whose detection is missing, or has no points that fit.
@@ -135,10 +129,12 @@ class Tracker:
         tracks = self.tracks[chosen]
         state, covariance = modes.estimate(tracks)
         std_mps = np.sqrt((covariance[:, 2, 2] + covariance[:, 3, 3]) / 2)
-        known = (std_mps < _KNOWN_VELOCITY_STD_MPS) | memory.moving(tracks, 3.0)
+        kind, ranged = tracks["kind"], tracks["blind_s"] < tracks["unseen_s"] + 0.3
+        plain = ranged & (tracks["belief"] > _PLAIN_BELIEF)
+        known = (std_mps < _KNOWN_VELOCITY_STD_MPS) | (memory.moving(tracks, 3.0) & plain)
+        if ego.known:
+            known &= np.hypot(state[:, 2], state[:, 3]) < _FASTEST_MPS[kind]
         velocity_mps = np.where(known[:, None], state[:, 2:], np.nan)
-        ranged = tracks["blind_s"] < tracks["unseen_s"] + 0.3
-        kind = tracks["kind"]
         oriented = (IS_VEHICLE[kind] & np.isfinite(tracks["blind_s"])) | (kind == AgentClass.OTHER)
         oriented |= memory.moving(tracks, 0.3) & ego.known
         return Agents.of(

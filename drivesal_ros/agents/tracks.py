@@ -38,6 +38,7 @@ TRACK = np.dtype(
 )
 
 _YAW_MEMORY_S = 0.25
+_AMPLE_POINTS = 60
 _LARGEST_M = np.array(
     [
         [20, 20, 5],
@@ -109,13 +110,22 @@ def measure(
     size_m = _size_m(tracks, rows, extent_m, whole)
     position_m, noise_m2, *_ = shapes.place(rows, kind, eye_m, yaw_rad, size_m)
 
+    # A glimpse of a vehicle, between others, may be of any part of it.
+    glimpse = (1 - rows["count"] / 25).clip(0) + 0.4 * (rows["confidence"] == 0) * rows[
+        "blocked"
+    ].any(axis=1)
+    noise_m2 += ((0.9 * glimpse * IS_VEHICLE[kind] * measured) ** 2)[:, None, None] * np.eye(2)
+
     # A better idea of the shape moves the centre, but that is not motion.
     as_before_m, *_ = shapes.place(rows, kind, eye_m, tracks["yaw_rad"], tracks["size_m"])
     steered = (np.abs(wrap_angle(yaw_rad - tracks["yaw_rad"])) < 0.15) & moving(tracks, 1.0)
     tracks["state"][..., :2] += ((position_m - as_before_m) * ~steered[:, None])[:, None]
     known, new = tracks[~fresh], tracks[fresh]
     repeat = np.where(measured & (not cloud_is_new), 100.0, 1.0)[:, None, None]
-    modes.correct(known, position_m[~fresh], (noise_m2 * repeat)[~fresh], cloud_age_s)
+    trust = (rows["count"] / _AMPLE_POINTS).clip(0, 1) * (rows["confidence"] > 0)
+    modes.correct(
+        known, position_m[~fresh], (noise_m2 * repeat)[~fresh], trust[~fresh], cloud_age_s
+    )
     modes.start(new, position_m[fresh], noise_m2[fresh], ego)
     tracks[~fresh], tracks[fresh] = known, new
 

@@ -90,12 +90,25 @@ def quantise_trunk(path: Path, samples: Iterable[Tensor]) -> None:
         elif node.output[0] not in made:  # a ReLU is now the clipping of its range
             nodes.append(node)
         for name in sorted({*node.output} & {*entries}):
-            nodes.append(
-                helper.make_node("QuantizeLinear", [name, *coded[name][1:]], coded[name][:1])
-            )
+            nodes += _entry(node, name, *coded[name])
     _keep_needed(graph, nodes)
     model.opset_import.append(helper.make_opsetid("com.microsoft", 1))
     onnx.save(model, path)
+
+
+def _entry(maker: Any, name: str, result: str, *coding: str) -> list[Any]:
+    """The nodes that give a float tensor in 8 bits. Pooling after rounding is equal, and faster."""
+    if maker.op_type != "MaxPool":
+        return [helper.make_node("QuantizeLinear", [name, *coding], [result])]
+    rounded, last, pooled = (f"{name}/{step}" for step in ("rounded", "last", "pooled"))
+    pool = helper.make_node("NhwcMaxPool", [last], [pooled], domain="com.microsoft")
+    pool.attribute.extend(maker.attribute)
+    return [
+        helper.make_node("QuantizeLinear", [maker.input[0], *coding], [rounded]),
+        helper.make_node("Transpose", [rounded], [last], perm=[0, 2, 3, 1]),
+        pool,
+        helper.make_node("Transpose", [pooled], [result], perm=[0, 3, 1, 2]),
+    ]
 
 
 def _trunk(graph: Any, weights: dict[str, Any]) -> list[tuple[Any, str]]:

@@ -18,7 +18,7 @@ from drivesal_ros.errors import DrivesalError
 # ONNX Runtime's own builds report to Microsoft unless this is set before they are imported.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
-_RECIPE_VERSION = 1  # of `onnx_export`: raise it when that would write a different file
+_RECIPE_VERSION = 2  # of `onnx_export`: raise it when that would write a different file
 
 
 def cache_folder() -> Path:

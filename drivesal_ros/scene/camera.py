@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from drivesal_ros.scene.arrays import Floats
-from drivesal_ros.scene.lenses import Lens
+from drivesal_ros.scene.lenses import Lens, turned
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,8 +24,8 @@ class Camera:
 
     def project(self, points_base_m: Tensor) -> tuple[Tensor, Tensor]:
         """Pixels (..., 2) of points (..., 3), on the image or off it, and which are valid."""
-        pose = points_base_m.new_tensor(self.base_from_optical)
-        return self.lens.project((points_base_m - pose[:3, 3]) @ pose[:3, :3])
+        rotation = self.base_from_optical[:3, :3].T
+        return self.lens.project(turned(points_base_m, rotation, -rotation @ self.position_m))
 
     def contains(self, pixels_px: Tensor) -> Tensor:
         """Which pixels (..., 2) lie on the image."""

@@ -15,6 +15,14 @@ from drivesal_ros.scene.transforms import planar
 _NEAR_M = 0.05
 
 
+def turned(points_m: Tensor, rotation: Floats, shift_m: Floats | None = None) -> Tensor:
+    """Points (..., 3) rotated, then shifted. Each axis lies together in memory, which is faster."""
+    axes_m = points_m.new_tensor(rotation) @ points_m.reshape(-1, 3).T
+    if shift_m is not None:
+        axes_m += points_m.new_tensor(shift_m)[:, None]
+    return axes_m.T.reshape(points_m.shape)
+
+
 @dataclass(frozen=True)
 class _Intrinsics:
     width_px: int
@@ -25,7 +33,8 @@ class _Intrinsics:
     cy_px: float
 
     def _to_pixels(self, x: Tensor, y: Tensor) -> Tensor:
-        return torch.stack([self.cx_px + self.fx_px * x, self.cy_px + self.fy_px * y], dim=-1)
+        u, v = self.cx_px + self.fx_px * x, self.cy_px + self.fy_px * y
+        return torch.stack([u, v]).movedim(0, -1)
 
     def _from_pixels(self, pixels_px: Floats) -> Floats:
         return (pixels_px - [self.cx_px, self.cy_px]) / [self.fx_px, self.fy_px]
@@ -127,24 +136,25 @@ class Strip:
         """The height, which all cameras share."""
         return self.cameras[0].height_px
 
-    @property
+    @cached_property
     def lefts_px(self) -> Floats:
         """The first column of each camera."""
         return np.cumsum([0.0] + [camera.width_px for camera in self.cameras[:-1]])
 
     def project(self, points_m: Tensor) -> tuple[Tensor, Tensor]:
         """As `Pinhole.project`. Where views overlap, the camera that looks straightest wins."""
-        pixels, merits = [], []
+        distance_m = torch.hypot(points_m[..., 0], points_m[..., 2]).clamp(min=_NEAR_M)
+        u_px, v_px, best = (torch.zeros_like(distance_m) for _ in range(3))
         for index, camera in enumerate(self.cameras):
-            local_m = points_m @ points_m.new_tensor(self._strip_from_camera(index))
+            local_m = turned(points_m, self._strip_from_cameras[index].T)
             pixels_px, valid = camera.project(local_m)
-            seen = (pixels_px[..., 0] >= -0.5) & (pixels_px[..., 0] < camera.width_px - 0.5)
-            straightness = local_m[..., 2] / local_m.norm(dim=-1).clamp(min=_NEAR_M)
-            merits.append(torch.where(valid, straightness + seen, -1.0))
-            pixels.append(pixels_px + pixels_px.new_tensor([self.lefts_px[index], 0]))
-        merit, best = torch.stack(merits).max(dim=0)
-        chosen = best[None, ..., None].expand(1, *best.shape, 2)
-        return torch.stack(pixels).gather(0, chosen)[0], merit >= 0
+            u, v = pixels_px.unbind(-1)
+            seen = (u >= -0.5) & (u < camera.width_px - 0.5)
+            merit = (local_m[..., 2] / distance_m + seen) * valid
+            wins, best = merit > best, best.maximum(merit)
+            u_px = torch.where(wins, u + float(self.lefts_px[index]), u_px)
+            v_px = torch.where(wins, v, v_px)
+        return torch.stack([u_px, v_px]).movedim(0, -1), best > 0
 
     def rays(self, pixels_px: Floats) -> Floats:
         """As `Pinhole.rays`."""
@@ -152,12 +162,13 @@ class Strip:
         rays = np.empty((len(pixels_px), 3))
         for index, camera in enumerate(self.cameras):
             local = camera.rays(pixels_px[owner == index] - [self.lefts_px[index], 0])
-            rays[owner == index] = local @ self._strip_from_camera(index).T
+            rays[owner == index] = local @ self._strip_from_cameras[index].T
         return rays
 
-    def _strip_from_camera(self, index: int) -> Floats:
+    @cached_property
+    def _strip_from_cameras(self) -> list[Floats]:
         x_z_y = [0, 2, 1]
-        return planar(0, 0, self.yaws_rad[index])[np.ix_(x_z_y, x_z_y)]
+        return [planar(0, 0, yaw_rad)[np.ix_(x_z_y, x_z_y)] for yaw_rad in self.yaws_rad]
 
 
 Lens = Pinhole | Cylinder | Strip

@@ -8,6 +8,7 @@ from torch import Tensor
 from drivesal_ros.scene.camera import Camera
 from drivesal_ros.scene.frame import Frame
 from drivesal_ros.scene.ground import Ground, fit_ground
+from drivesal_ros.scene.lenses import turned
 
 
 @dataclass(frozen=True)
@@ -29,11 +30,15 @@ def upload(frame: Frame, device: torch.device) -> View:
     pixels_px = torch.empty(0, 2, device=device)
     if frame.cloud is not None and frame.camera is not None:
         now_from_sweep = frame.ego.later_from_earlier((frame.stamp_ns - frame.cloud.stamp_ns) / 1e9)
-        pose = points_m.new_tensor(now_from_sweep @ frame.cloud.base_from_lidar)
-        points_m = torch.from_numpy(frame.cloud.points_m).to(pose) @ pose[:3, :3].T + pose[:3, 3]
+        pose = now_from_sweep @ frame.cloud.base_from_lidar
+        points_m = turned(
+            torch.from_numpy(frame.cloud.points_m).to(points_m), pose[:3, :3], pose[:3, 3]
+        )
         pixels_px, valid = frame.camera.project(points_m)
         seen = (valid & frame.camera.contains(pixels_px)).nonzero()[:, 0]
-        points_m, pixels_px = points_m[seen], pixels_px[seen]
+        points_m, pixels_px = (
+            each.T.gather(1, seen.expand(each.shape[1], -1)).T for each in (points_m, pixels_px)
+        )
     ground = fit_ground(points_m)
     height_m = points_m[:, 2] - ground.height_m(points_m[:, :2])
     return View(image_rgb, frame.camera, points_m, pixels_px, height_m, ground)

@@ -69,3 +69,11 @@ def test_what_lines_a_bend_is_no_obstacle(size, straight_m):
 def test_obstacles_can_be_turned_off():
     results, _ = drive(thing(OTHER, 15, 0), seconds=0.2, obstacles=False)
     assert not len(results[-1])
+
+
+def test_an_obstacle_does_not_wait_for_the_detector():
+    def unveil(time_s, frame, found):
+        return frame if time_s > 0.15 else replace(frame, cloud=None), found
+
+    results, _ = drive(thing(OTHER, 15, 0), edit=unveil, seconds=0.4, detect_every=8)
+    assert [len(agents) for agents in results[3:]] == [1, 1]
