@@ -14,6 +14,7 @@ from drivesal_ros.cli.train_options import (
     print_rows,
     refuse_existing,
 )
+from drivesal_ros.errors import DrivesalError
 
 
 def train_intent(
@@ -40,9 +41,13 @@ def train_intent(
     from drivesal_ros.training.saliency import hindsight, intent
     from drivesal_ros.weights import save_weights
 
-    files = [
-        f for path in tables for f in (sorted(path.glob("*.csv")) if path.is_dir() else [path])
-    ]
+    if folds == 1:
+        raise DrivesalError("Leaving drives out takes 2 or more --folds.")
+    files = []
+    for path in tables:
+        if not (found := sorted(path.glob("*.csv")) if path.is_dir() else [path]):
+            raise DrivesalError(f"{path} holds no track table. Give CSV files.")
+        files += found
     console = Console(stderr=True)
     sources = {
         "recorded": [
@@ -61,6 +66,6 @@ def train_intent(
         sources.values(), replace(run, checkpoint=checkpoint, resume=resume)
     )
     if is_leader():
-        save_weights(out, "intent", model.config, model.state_dict())
+        save_weights(out, "intent", {}, model.state_dict())
         checkpoint.unlink()
         typer.echo(f"Wrote {out}")

@@ -12,47 +12,43 @@ from drivesal_ros.scene.path import EgoPath
 from drivesal_ros.scene.vocabulary import AgentClass
 from drivesal_ros.weights import SHIPPED, load_weights
 
-FEATURES = 7
-_SOON_S = 3.0
+FEATURES = 3
+HORIZON_S = 4.0
+REACH_M = 40.0
+_HALF_LANE_M = 2.0
+_MIN_STEP_M = 1.0
+_TIMES_S = np.linspace(0, HORIZON_S, 17)
+
+
+def crossing_margins_m(path: EgoPath, trails_m: Floats) -> Floats:
+    """Two margins (..., 2) of trails (..., T, 2). A trail crosses if both are positive.
+
+    They are its depth into the lane ahead, and its sideways movement beyond a good step.
+    """
+    along_m, left_m, _ = path.locate(trails_m)
+    depth_m = np.minimum(_HALF_LANE_M - np.abs(left_m), np.minimum(along_m, REACH_M - along_m))
+    return np.stack([depth_m.max(axis=-1), np.ptp(left_m, axis=-1) - _MIN_STEP_M], axis=-1)
 
 
 def crossing_features(agents: Agents, path: EgoPath) -> Floats:
-    """(N, FEATURES) from each track's filtered state, alike on both sides of the path.
+    """(N, FEATURES): the lesser margin and both margins, if each track keeps its velocity.
 
     Rows are NaN where the position or the velocity over the ground is unknown.
     """
-    ground_m = agents.position_m[:, :2]
-    along_m, left_m, heading_rad = path.locate(np.nan_to_num(ground_m))
-    cos, sin = np.cos(heading_rad), np.sin(heading_rad)
-    x_mps, y_mps = agents.velocity_mps.T
-    onward_mps = cos * x_mps + sin * y_mps
-    inward_mps = (sin * x_mps - cos * y_mps) * np.where(left_m < 0, -1, 1)
-    features = np.column_stack(
-        [
-            along_m.clip(-10, 60) / 20,
-            np.abs(left_m).clip(0, 20) / 4,
-            inward_mps.clip(-4, 4),
-            np.abs(inward_mps).clip(0, 4),
-            onward_mps.clip(-4, 4),
-            np.abs(onward_mps).clip(0, 4),
-            (np.abs(left_m) - _SOON_S * inward_mps).clip(-8, 20) / 4,
-        ]
-    )
-    return np.where(np.isfinite(ground_m).all(axis=1, keepdims=True), features, np.nan)
+    trails_m = agents.position_m[:, None, :2] + _TIMES_S[:, None] * agents.velocity_mps[:, None]
+    margins_m = crossing_margins_m(path, np.nan_to_num(trails_m))
+    features = np.column_stack([np.tanh(margins_m.min(axis=1)), margins_m.clip(-8, 4) / 2])
+    return np.where(np.isfinite(trails_m[:, 0]).all(axis=1, keepdims=True), features, np.nan)
 
 
-class CrossingModel(nn.Sequential):
-    """Features (N, FEATURES) to the log-odds (N, 1) of crossing."""
+class CrossingModel(nn.Linear):
+    """Features (N, FEATURES) to the log-odds (N, 1) of crossing.
 
-    def __init__(self, width: int = 32) -> None:
-        super().__init__(
-            nn.Linear(FEATURES, width),
-            nn.SiLU(),
-            nn.Linear(width, width),
-            nn.SiLU(),
-            nn.Linear(width, 1),
-        )
-        self.config = {"width": width}
+    Few recorded drives have crossings, and hidden layers scored worse on those left out.
+    """
+
+    def __init__(self) -> None:
+        super().__init__(FEATURES, 1)
 
     @torch.inference_mode()
     def probabilities(self, agents: Agents, path: EgoPath) -> Floats:
@@ -65,7 +61,7 @@ class CrossingModel(nn.Sequential):
 def load_crossing_model(weights: str = "") -> CrossingModel:
     """The shipped model, or a user's. It is so small that it stays on the CPU."""
     path = Path(weights or SHIPPED / "intent.safetensors").expanduser()
-    return load_weights(path, "intent", lambda config: CrossingModel(**config))
+    return load_weights(path, "intent", lambda _: CrossingModel())
 
 
 def emphasise(saliency: Tensor, inside: Tensor, factor: float) -> Tensor:

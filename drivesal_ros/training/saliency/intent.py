@@ -46,7 +46,7 @@ def train_intent(sources: Iterable[Sequence[Crossings]], run: Run) -> CrossingMo
         model,
         draw,
         lambda b: functional.binary_cross_entropy_with_logits(model(b["features"]), b["crossed"]),
-        torch.optim.AdamW(model.parameters(), 1e-2, weight_decay=0.05),
+        torch.optim.AdamW(model.parameters(), 5e-2, weight_decay=0),
         run,
     )
     return model.cpu()
