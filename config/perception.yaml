@@ -166,7 +166,8 @@
       # Run the detector on every Nth frame that is processed, and follow agents by LiDAR between.
       # Above 1, a new agent can be reported up to N - 1 frames later.
       detect_every: 1
-      # The detector's score that starts a track. Half of it keeps a track going.
+      # The detector's score that starts a track. Higher scores count for a track, and lower ones
+      # against it; those under half of this are ignored.
       min_confidence: 0.85
       # Agents further away are left out.
       max_range_m: 80.0

@@ -17,7 +17,7 @@ _ROAD = (-0.3, 1.0, 1.3, 1.35)
 _SIDE = 10
 _LEAST_PX = 6
 _USUAL_ROAD = 0.4  # brightness
-_SHADE_LIMITS = (0.22, 0.3, 0.62, 0.7)
+_SHADE_LIMITS = (0.22, 0.32, 0.6, 0.68)
 _SHADES = (Colour.BLACK, Colour.UNKNOWN, Colour.GREY, Colour.UNKNOWN, Colour.WHITE)
 _HUE_LIMITS_DEG = (-95, -35, 14, 40, 70, 170)
 _HUES = "BLUE UNKNOWN RED ORANGE YELLOW GREEN BLUE"
@@ -28,17 +28,18 @@ def read_colours(image_rgb: Tensor, box_px: Floats, part: Floats, hidden: Floats
     part_px = boxes.inner(box_px, part)
     both_px = np.vstack([part_px, boxes.inner(box_px, _ROAD)])
     paint, road = patches.sample(image_rgb, both_px, _SIDE).flatten(2).chunk(2)
-    paint = _under_even_light(paint, road.median(dim=2, keepdim=True).values)
+    paint = _under_even_light(paint, road.quantile(0.3, dim=2, keepdim=True))
     # Glass, tyres and creases are dark on any agent, so its lighter parts tell its shade.
-    lightness = paint.mean(dim=1).quantile(0.68, dim=1)
+    lightness = paint.mean(dim=1).quantile(paint.new_tensor([0.7, 0.85]), dim=1).T
     words = torch.arange(len(Colour), device=paint.device)
     shares = (_name_hues(paint)[..., None] == words).float().mean(dim=1)
     found = torch.column_stack([shares, lightness]).cpu().numpy()
-    vivid, lightness = found[:, :-1], found[:, -1]
+    vivid, (lightness, highlight) = found[:, :-2], found[:, -2:].T
     shade = np.array(_SHADES)[np.digitize(lightness, _SHADE_LIMITS)]
+    shade *= (shade != Colour.BLACK) | (highlight < _SHADE_LIMITS[1])
     best, total = vivid.max(axis=1), vivid.sum(axis=1)
     colour = np.where(
-        (best > 0.3) & (best > 0.6 * total), vivid.argmax(axis=1), shade * (total < 0.3)
+        (best > 0.25) & (best > 0.6 * total), vivid.argmax(axis=1), shade * (total < 0.2)
     )
     return colour * ((boxes.extents(part_px).min(axis=1) >= _LEAST_PX) & (hidden < 0.3))
 
@@ -47,7 +48,7 @@ def _under_even_light(paint: Tensor, road: Tensor) -> Tensor:
     """The road at an agent's feet is grey, so it shows the blue of shade, and the exposure."""
     red, green, blue = (road + 0.03).unbind(1)
     cast = (blue / red).clamp(0.85, 1.7).sqrt()
-    exposure = (_USUAL_ROAD / green).clamp(0.7, 3.5) ** 0.6
+    exposure = (_USUAL_ROAD / green).clamp(0.85, 3.5) ** 0.6
     return paint * torch.stack([exposure * cast, exposure, exposure / cast], dim=1)
 
 

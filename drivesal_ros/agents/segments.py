@@ -18,6 +18,8 @@ _RANGE_BINS, _COLUMNS = 200, 12
 _CELL_WIDTH_M = 0.4
 # The most that each AgentClass extends along the line of sight.
 _DEPTH_M = np.array([4.0, 5.4, 14.0, 14.0, 2.3, 2.0, 0.9, 0.8, 0.6])
+# Fine enough to part cars that stand side by side; coarser for the long flanks of heavy vehicles.
+_BINS_PER_LOG = np.array([110, 100, 65, 65, 110, 110, 110, 110, 110])
 _TOUCHING = np.pad(np.ones((1, 3, 3), bool), ((1, 1), (0, 0), (0, 0)))
 
 
@@ -126,7 +128,7 @@ def find_points(
 
 def _clusters(rows: Rows, across: Floats, range_m: Floats, expected_m: Floats) -> Ints:
     """Labels (N, K) of points that touch, seen from above, on a grid in each box's frustum."""
-    bins_per_log = np.where(IS_VEHICLE[rows["kind"]], 65.0, 110.0)[:, None]
+    bins_per_log = _BINS_PER_LOG[rows["kind"], None]
     ring = (np.log1p(range_m / 25) * bins_per_log).astype(int).clip(0, _RANGE_BINS - 1)
     columns = (rows["width_rad"] * expected_m / _CELL_WIDTH_M).clip(1, _COLUMNS)[:, None]
     column = ((across + _MARGIN) / (1 + 2 * _MARGIN) * columns).astype(int).clip(0, _COLUMNS - 1)
@@ -170,6 +172,7 @@ def _taken(rows: Rows, others: Rows | None, pixels_px: Floats, range_m: Floats) 
     box_px = owners["box_px"]
     # Where the image's bottom cuts both boxes, the taller is in front.
     front = box_px[:, 3] + 0.1 * boxes.extents(box_px)[:, 1] + 10 * owners["confidence"]
+    front -= owners["range_m"]
     pairs = (boxes.shared_areas(rows["box_px"], box_px) > 0) & (owners["count"] > 0)
     pairs &= ~IS_SIGNAL[rows["kind"], None] & ~IS_SIGNAL[owners["kind"]]
     if others is None:

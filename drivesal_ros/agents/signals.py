@@ -50,9 +50,11 @@ def read_lights(
     facing = _facing(lamp.roundness + 0.1 * ~large, bearing_rad)
     facing *= upright | level | (lamp.roundness > 0.85)
     # A side road's lamps show on the side of their housing that is nearer to our road.
-    plain = upright & large & daylight & (np.abs(bearing_rad) > 0.14) & (np.abs(lamp.offset) < 0.17)
+    plain = upright & daylight & (np.abs(bearing_rad) > 0.14) & (np.abs(lamp.offset) < 0.17)
     inward = plain * lamp.offset * np.sign(bearing_rad)
-    facing = np.select([inward > 0.07, inward > 0.045], [Answer.NO, Answer.UNKNOWN], facing)
+    facing = np.select(
+        [large & (inward > 0.07), inward > 0.045], [Answer.NO, Answer.UNKNOWN], facing
+    )
     dark = (light == 0) & (lamp.contrast < _DARK) & large
     dark &= box_px[:, 1] > 2  # or else the red lamp may be above the image
     return light, np.where(dark, Answer.NO, facing * (light > 0))

@@ -26,7 +26,8 @@ class AgentSettings(Group):
     )
     min_confidence: float = setting(
         0.85,
-        "The detector's score that starts a track. Half of it keeps a track going.",
+        "The detector's score that starts a track. Higher scores count for a track, and lower "
+        "ones against it; those under half of this are ignored.",
         live=True,
         gt=0,
         lt=1,

@@ -1,7 +1,6 @@
 import os
 import subprocess
 import sys
-import threading
 
 import pytest
 import torch
@@ -19,7 +18,14 @@ def small_network():
     norm = nn.BatchNorm2d(16)
     norm.running_mean.normal_(0, 0.2)
     norm.running_var.uniform_(0.5, 2)
-    layers = [nn.Conv2d(3, 16, 3), norm, nn.ReLU(), nn.Conv2d(16, 16, 3), nn.ReLU()]
+    layers = [
+        nn.Conv2d(3, 16, 3),
+        norm,
+        nn.ReLU(),
+        nn.MaxPool2d(3, 1, 1),
+        nn.Conv2d(16, 16, 3),
+        nn.ReLU(),
+    ]
     return nn.Sequential(*layers, nn.Conv2d(16, 4, 1)).eval()
 
 
@@ -60,21 +66,31 @@ def test_a_second_start_builds_nothing_and_new_weights_do(cache):
     assert len(list(cache.glob("*.onnx"))) == 2
 
 
-def test_two_starts_at_once_build_once():
-    builds, answers = [], []
+START = """
+import time, torch
+from drivesal_ros.runtime.accelerate import accelerate
 
-    def build():
-        builds.append(1)
-        return small_network()
+def build():
+    print("built")
+    time.sleep(2)
+    return torch.nn.Conv2d(3, 4, 3)
 
-    def start():
-        answers.append(accelerate(build, "small", "a", CPU, "fast")(picture())[0])
+network = accelerate(build, "small", "a", torch.device("cpu"), "fast")
+print("ready", flush=True)
+input()
+print(network(torch.ones(1, 3, 8, 8))[0].sum().item())
+"""
 
-    threads = [threading.Thread(target=start) for _ in range(2)]
-    [thread.start() for thread in threads]
-    [thread.join() for thread in threads]
-    assert len(builds) == 1
-    assert torch.equal(*answers)
+
+def test_two_processes_that_start_at_once_build_once_and_agree():
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    processes = [subprocess.Popen([sys.executable, "-c", START], **pipes) for _ in range(2)]
+    assert [process.stdout.readline() for process in processes] == ["ready\n"] * 2
+    for process in processes:
+        print(file=process.stdin, flush=True)
+    first, second = (process.communicate()[0].split() for process in processes)
+    assert (first + second).count("built") == 1
+    assert first[-1] == second[-1] != "built"
 
 
 def test_a_damaged_cache_file_is_built_again(cache):
