@@ -24,6 +24,7 @@ from drivesal_ros.scene.view import View
 from drivesal_ros.settings import Settings
 
 _TOWN_SPEED_MPS = 5.0
+_RECENT_S = 0.7
 _NEEDS_CALIBRATION = (
     "position_m",
     "size_m",
@@ -54,6 +55,7 @@ class AgentFinder:
         """Forget all tracks."""
         self._tracker.reset()
         self._turn_meter = TurnMeter()
+        self._recent_yaw_rate_radps = math.nan
         self._last: Frame | None = None
         self._detected_ns = self._skipped = 0
 
@@ -72,6 +74,7 @@ class AgentFinder:
         watch.lap("detect")
 
         scene = self._scene(frame, last or frame, view, settings)
+        steering_radps = self._steering_radps(scene)
         found = found[found.confidence >= settings.agents.min_confidence / 2]
         rows = sight(found, scene.camera, scene.ground)
         rows = rows[~is_own_car(rows, scene.camera, settings.vehicle)]
@@ -87,7 +90,13 @@ class AgentFinder:
                     )
                     path = predict_path(turning, frame.intention, settings.vehicle)
                 obstacles = find_obstacles(
-                    scene.points, scene.camera, scene.ground, path, frame.ego, settings
+                    scene.points,
+                    scene.camera,
+                    scene.ground,
+                    path,
+                    frame.ego,
+                    steering_radps,
+                    settings,
                 )
         rows = rows[~is_passenger(rows)]
         watch.lap("lift")
@@ -102,6 +111,14 @@ class AgentFinder:
         beyond = np.linalg.norm(agents.position_m[:, :2], axis=1) > settings.agents.max_range_m
         watch.lap("track")
         return agents[~beyond]
+
+    def _steering_radps(self, scene: Scene) -> float:
+        """How far the yaw rate is from its recent mean."""
+        yaw_rate_radps = scene.ego.yaw_rate_radps
+        change_radps = float(np.nan_to_num(yaw_rate_radps - self._recent_yaw_rate_radps))
+        change_radps *= math.exp(-scene.interval_s / _RECENT_S)
+        self._recent_yaw_rate_radps = yaw_rate_radps - change_radps
+        return change_radps
 
     def _scene(self, frame: Frame, last: Frame, view: View, settings: Settings) -> Scene:
         points = StandingPoints(view, settings.vehicle) if len(view.points_m) else None

@@ -20,6 +20,7 @@ _JOINED = np.ones((5, 5), np.uint8)  # cells: things this close are one structur
 _LONGEST_M, _WIDEST_M = 4.5, 12.0  # along the path and across it; more is a wall or a hedge
 _POST_M, _POST_GAP_M = 0.3, 4.0
 _SWERVE_S = 1.0  # a post that is nearer than this is in the way, whatever it lines
+_STEADY_RADPS = 0.03
 _MAX_OBSTACLES = 16
 
 
@@ -29,9 +30,13 @@ def find_obstacles(
     ground: Ground,
     path: EgoPath,
     ego: EgoState,
+    steering_radps: float,
     settings: Settings,
 ) -> Rows:
-    """Sightings of class `other` for all that stands by itself where the car is sure to go."""
+    """Sightings of class `other` for all that stands by itself where the car is sure to go.
+
+    `steering_radps` is how far the yaw rate has changed of late.
+    """
     row, column = (points.ground_m / _CELL_M).unbind(1)
     column = column + _COLUMNS / 2
     near = (row > 0) & (row < _ROWS) & (column > 0) & (column < _COLUMNS)
@@ -44,7 +49,7 @@ def find_obstacles(
     )
 
     along_m, aside_m, _ = path.locate(ground_m)
-    half_m = settings.vehicle.width_m / 2 - _path_doubt_m(path, along_m, ego)
+    half_m = settings.vehicle.width_m / 2 - _path_doubt_m(path, along_m, ego, steering_radps)
     in_path = (np.abs(aside_m) < half_m) & (along_m > settings.vehicle.front_m)
     in_path &= height_m > settings.agents.obstacle_min_height_m + 0.003 * along_m
     if not in_path.any():
@@ -85,12 +90,13 @@ def find_obstacles(
     return rows
 
 
-def _path_doubt_m(path: EgoPath, along_m: Floats, ego: EgoState) -> Floats:
-    """How far the car may pass from its predicted path: more with time, and more in a bend."""
+def _path_doubt_m(path: EgoPath, along_m: Floats, ego: EgoState, steering_radps: float) -> Floats:
+    """How far the car may pass from its predicted path: more with time, bends and steering."""
     bend_m = np.abs(path.heading_rad).cumsum() * STEP_M
     reach_m = np.clip(5 * np.nan_to_num(ego.speed_mps, nan=5.0), 25, 55)
     by_bend_m = 0.4 * np.interp(along_m, np.arange(len(bend_m)) * STEP_M, bend_m)
-    return by_bend_m + (along_m / reach_m) ** 4
+    unsure_per_m = np.fmax(abs(steering_radps) - _STEADY_RADPS, 0) / np.fmax(ego.speed_mps, 3)
+    return by_bend_m + unsure_per_m * along_m**2 / 2 + (along_m / reach_m) ** 4
 
 
 def _in_a_row(at_m: Floats, ground_m: Floats, label: Ints) -> Bools:

@@ -114,6 +114,7 @@ def measure(
     glimpse = (1 - rows["count"] / 25).clip(0) + 0.4 * (rows["confidence"] == 0) * rows[
         "blocked"
     ].any(axis=1)
+    glimpse += (1 - extent_m.max(axis=1) / 1.2).clip(0) * rows["blocked"].any(axis=1)
     noise_m2 += ((0.9 * glimpse * IS_VEHICLE[kind] * measured) ** 2)[:, None, None] * np.eye(2)
 
     # A better idea of the shape moves the centre, but that is not motion.

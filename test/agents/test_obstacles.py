@@ -77,3 +77,11 @@ def test_an_obstacle_does_not_wait_for_the_detector():
 
     results, _ = drive(thing(OTHER, 15, 0), edit=unveil, seconds=0.4, detect_every=8)
     assert [len(agents) for agents in results[3:]] == [1, 1]
+
+
+def test_what_the_path_sweeps_over_between_two_bends_is_no_obstacle():
+    def steer(time_s, frame, found):
+        return replace(frame, ego=EgoState(4, 0.2 - 0.2 * time_s)), found
+
+    results, _ = drive(thing(OTHER, 18, 0), edit=steer, seconds=1.5)
+    assert not any(map(len, results))
