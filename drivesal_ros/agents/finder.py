@@ -83,21 +83,9 @@ class AgentFinder:
             find_points(rows, scene.points, rows["guess_m"], rows["guess_std"])
             place_by_image(rows, rows["guess_m"], scene.camera)
             if settings.agents.obstacles:
-                if math.isnan(_motion(frame.ego, settings)[1]):  # so `path` knows of no bend
-                    speed_mps = frame.ego.speed_mps if frame.ego.known else _TOWN_SPEED_MPS
-                    turning = replace(
-                        frame.ego, speed_mps=speed_mps, yaw_rate_radps=scene.ego.yaw_rate_radps
-                    )
-                    path = predict_path(turning, frame.intention, settings.vehicle)
-                obstacles = find_obstacles(
-                    scene.points,
-                    scene.camera,
-                    scene.ground,
-                    path,
-                    frame.ego,
-                    steering_radps,
-                    settings,
-                )
+                path = _steered(path, frame, scene.ego.yaw_rate_radps, settings)
+                sensed = scene.points, scene.camera, scene.ground
+                obstacles = find_obstacles(*sensed, path, frame.ego, steering_radps, settings)
         rows = rows[~is_passenger(rows)]
         watch.lap("lift")
 
@@ -155,6 +143,15 @@ def _mode(frame: Frame) -> tuple:
 def _motion(ego: EgoState, settings: Settings) -> tuple[float, float]:
     steered_radps = ego.speed_mps * math.tan(ego.steering_rad) / settings.vehicle.wheelbase_m
     return ego.speed_mps, steered_radps if math.isnan(ego.yaw_rate_radps) else ego.yaw_rate_radps
+
+
+def _steered(path: EgoPath, frame: Frame, yaw_rate_radps: float, settings: Settings) -> EgoPath:
+    """The path, bent by the images' yaw rate if the vehicle gave none."""
+    if math.isfinite(_motion(frame.ego, settings)[1]):
+        return path
+    speed_mps = frame.ego.speed_mps if frame.ego.known else _TOWN_SPEED_MPS
+    ego = replace(frame.ego, speed_mps=speed_mps, yaw_rate_radps=yaw_rate_radps)
+    return predict_path(ego, frame.intention, settings.vehicle)
 
 
 def _usual_camera(height_px: int, width_px: int) -> Camera:

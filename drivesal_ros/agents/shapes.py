@@ -42,7 +42,7 @@ def yaw_evidence(rows: Rows, eye_m: Floats, yaws_rad: Floats, size_m: Floats) ->
     apparent_m = size_m[:, 1:2] * facing + size_m[:, :1] * np.sqrt((1 - facing**2).clip(0))
     seen_m = rows["width_rad"] * (rows["range_m"] + size_m[:, 1] / 2)
     misfit = np.log(apparent_m / seen_m.clip(0.1)[:, None]) / 0.25
-    misfit = np.where(rows["blocked"].any(axis=1)[:, None], misfit.clip(None, 0.5), misfit)
+    misfit = np.where(rows["blocked"].any(axis=1, keepdims=True), misfit.clip(None, 0.5), misfit)
     return evidence - np.log1p(misfit**2)
 
 
@@ -98,7 +98,7 @@ def place(
     blob_m = rows["outline_m"].mean(axis=1) + behind_m[:, None] * rows["direction"]
     long = (kind == AgentClass.CYCLIST) | (kind == AgentClass.MOTORCYCLIST)
     blob_std_m = sparse_m[:, 0] + 0.03 + 0.04 * long[:, None] + 0.05 * extent_m.max(1)[:, None]
-    blob_std_m = blob_std_m + rows["blocked"].any(axis=1)[:, None] * [0.05, 0.15]
+    blob_std_m = blob_std_m + np.outer(rows["blocked"].any(axis=1), [0.05, 0.15])
     side_m = 0.1 + range_m * (0.003 + rows["width_rad"] * (0.05 + rows["blocked"].any(axis=1) / 3))
     guess_std_m = np.column_stack([0.6 * rows["guess_std"] * range_m, side_m])
     blob_m2 = spread_along(sight, np.where(measured[:, None], blob_std_m, guess_std_m))

@@ -23,7 +23,7 @@ _REPORT_UNSEEN_S = 0.35
 _TRUST_PER_DETECTION_S = 0.2  # how long each detection lets LiDAR alone carry a track
 _KNOWN_VELOCITY_STD_MPS = 2.5
 _FASTEST_MPS = np.array([70, 70, 45, 45, 70, 20, 12, 1, 1])  # by AgentClass; more is a fault
-_PLAIN_BELIEF = 2.0  # one such detection, with points, is enough
+_PLAIN_BELIEF = 2.0  # one such detection is enough, if LiDAR does not gainsay it
 
 
 @dataclass(frozen=True)
@@ -71,9 +71,8 @@ class Tracker:
         stays &= (boxes.extents(moved_px) >= 1).all(axis=1)
         tracks["box_px"][stays] = moved_px[stays]
         # What was seen once at the border has no velocity yet, and may be on its way in.
-        self.tracks = tracks[
-            stays | (tracks["age_s"] <= scene.interval_s + scene.since_detection_s)
-        ]
+        young = tracks["age_s"] <= scene.interval_s + scene.since_detection_s
+        self.tracks = tracks[stays | young]
 
     def update(self, rows: Rows, obstacles: Rows, scene: Scene, settings: AgentSettings) -> None:
         """Take in the detector's sightings and LiDAR's own."""
@@ -82,9 +81,8 @@ class Tracker:
         track, row, agree = associate(self.tracks, rows)
         free = np.ones(len(rows), bool)
         free[row] = False
-        wanted = (rows["confidence"] >= settings.min_confidence) | (
-            np.arange(len(rows)) >= detections
-        )
+        wanted = rows["confidence"] >= settings.min_confidence
+        wanted[detections:] = True
         new = np.flatnonzero(free & wanted & self._credible(rows, scene))
         new = new[: MAX_AGENTS - len(self.tracks)]
         track = np.append(track, len(self.tracks) + np.arange(len(new)))
@@ -272,7 +270,8 @@ class Tracker:
         alive &= (tracks["id"] > 0) | (tracks["undetected_s"] <= scene.since_detection_s + 1e-6)
         tracks = tracks[alive]
         tracks = self.tracks = tracks[~repeats(tracks)]
-        plain = (tracks["belief"] > _PLAIN_BELIEF) & (tracks["blind_s"] == 0)
+        backed = (tracks["blind_s"] == 0) | (scene.points is None)
+        plain = (tracks["belief"] > _PLAIN_BELIEF) & backed
         sure = (tracks["detections"] >= 2) | plain
         if settings.detect_every > 1:  # a second detection would come too late
             sure |= tracks["kind"] != AgentClass.OTHER

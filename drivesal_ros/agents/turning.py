@@ -31,11 +31,12 @@ class TurnMeter:
         if np.isnan(box_px).any():
             return math.nan
         grey = patches.sample(image_rgb, box_px, _SIDE)[0].mean(dim=0).cpu().numpy()
-        last, self._last = self._last, cv2.GaussianBlur(grey, (5, 5), 1)
+        window = cv2.createHanningWindow((_SIDE, _SIDE), cv2.CV_32F)
+        now = np.asarray(cv2.GaussianBlur(grey, (5, 5), 1) * window, np.float32)
+        last, self._last = self._last, now
         if last is None or interval_s <= 0:
             return math.nan
-        window = cv2.createHanningWindow((_SIDE, _SIDE), cv2.CV_32F)
-        (shift, _), response = cv2.phaseCorrelate(last * window, self._last * window)
+        (shift, _), response = cv2.phaseCorrelate(last, now)
         left, top, right, bottom = box_px[0]
         columns_px = (left + right) / 2 + np.array([0, shift / _SIDE * (right - left)])
         x, y, _ = camera.rays(np.column_stack([columns_px, [(top + bottom) / 2] * 2])).T

@@ -118,7 +118,8 @@ def _trunk(graph: Any, weights: dict[str, Any]) -> list[tuple[Any, str]]:
         for name in node.input:
             readers.setdefault(name, []).append(node)
     first = next(node for node in graph.node if node.op_type == "Conv")
-    steps, made = [], set()
+    steps = []
+    made: set[str] = set()
     for node in graph.node:
         convolves = node.op_type == "Conv" and len({*node.input[1:]} & weights.keys()) == 2
         if (convolves and node != first) or (node.op_type == "Add" and made >= {*node.input}):
