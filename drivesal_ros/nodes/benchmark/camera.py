@@ -12,6 +12,8 @@ from drivesal_ros.nodes.base import SettingsNode
 from drivesal_ros.outputs.messages import image_message
 from drivesal_ros.outputs.typestore import NS_PER_S, build, header, serialize
 
+WARM_UP = "warm_up"  # the frame id of images that are not counted
+_WARM_UP_FRAMES = 10
 _LEAD_NS = 25_000_000  # for serialising, which is the driver's work and not the transport's
 
 
@@ -38,11 +40,12 @@ class Camera(SettingsNode):
         self._timer.cancel()
         period_ns = round(NS_PER_S / self.own["rate_hz"])
         first_ns = time.monotonic_ns() + NS_PER_S
-        for stamp_ns in range(first_ns, first_ns + self.own["frames"] * period_ns, period_ns):
+        for index in range(_WARM_UP_FRAMES + self.own["frames"]):
             if self.done:
                 return
+            stamp_ns = first_ns + index * period_ns
             _sleep_until(stamp_ns - _LEAD_NS)
-            self._message.header = header(stamp_ns, "camera_optical")
+            self._message.header = header(stamp_ns, WARM_UP if index < _WARM_UP_FRAMES else "")
             cdr = serialize(self._message)
             _sleep_until(stamp_ns)
             self._outlet.publish(cdr)

@@ -41,7 +41,12 @@ class _NoNetworks:
 
     def process(self, frame: Frame) -> Result:
         called = {"called_at": time.monotonic() * 1e3}
-        return replace(self._result, stamp_ns=frame.stamp_ns, stage_ms=called)
+        return replace(
+            self._result,
+            stamp_ns=frame.stamp_ns,
+            camera_frame_id=frame.camera_frame_id,
+            stage_ms=called,
+        )
 
 
 class Relay(Perception):

@@ -7,6 +7,7 @@ import numpy as np
 
 from drivesal_ros.msg import RankedAgentArray
 from drivesal_ros.nodes import topics
+from drivesal_ros.nodes.benchmark.camera import WARM_UP
 from drivesal_ros.nodes.session import Session
 from drivesal_ros.outputs.typestore import stamp_ns_of
 
@@ -31,13 +32,18 @@ def measure_transport(
     rate_hz: float = 10.0,
     size_px: tuple[int, int] = (5760, 1200),
 ) -> Transport:
-    """Send rgb8 or JPEG frames through the perception node, with no networks in it."""
+    """Send rgb8 or JPEG frames through the perception node, with no networks in it.
+
+    A few uncounted frames go first, since each process must grow its heap for them.
+    """
     camera = {"frames": frames, "rate_hz": float(rate_hz), "compressed": compressed}
     camera |= {"width": size_px[0], "height": size_px[1]}
     times_ms: list[tuple[float, float, float]] = []
 
     def receive(message: RankedAgentArray) -> None:
-        times_ms.append((stamp_ns_of(message) / 1e6, message.stage_ms[0], time.monotonic() * 1e3))
+        now_ms = time.monotonic() * 1e3
+        if message.camera_frame_id != WARM_UP:
+            times_ms.append((stamp_ns_of(message) / 1e6, message.stage_ms[0], now_ms))
 
     with Session() as session:
         session.node.create_subscription(RankedAgentArray, topics.AGENTS, receive, 10)
