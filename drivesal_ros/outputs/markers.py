@@ -81,7 +81,8 @@ class Markers:
         if level:
             kind = AgentClass(agents.kind[row]).name.lower().replace("_", " ")
             yield text("ranks", f"{row + 1} {kind}: {level.label}", 0.7, 0.7)
-        if row < _CAPTIONED_RANKS and (caption := ranking.captions[row]):
+        captioned_ranks = _CAPTIONED_RANKS if level > Level.LOW else 1
+        if row < captioned_ranks and (caption := ranking.captions[row]):
             lines = textwrap.wrap(caption, 40)
             yield text("captions", "\n".join(lines), 0.45, 1.4 + 0.3 * len(lines))
 
