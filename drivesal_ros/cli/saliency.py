@@ -65,9 +65,13 @@ def _targets(images: list[Path], out: Path, overwrite: bool) -> dict[Path, Path]
     """Each image's map file, after every check that needs no network."""
     from drivesal_ros.saliency.images import images_in
 
-    sources = [file for path in images for file in (images_in(path) if path.is_dir() else [path])]
-    if not sources:
-        raise DrivesalError(f"{images[0]} holds no images. Give JPEG or PNG files.")
+    if out.exists() and not out.is_dir():
+        raise DrivesalError(f"{out} is not a folder. Choose another --out.")
+    sources = []
+    for path in images:
+        if not (files := images_in(path) if path.is_dir() else [path]):
+            raise DrivesalError(f"{path} holds no images. Give JPEG or PNG files.")
+        sources += files
     targets = {source: out / f"{source.stem}.png" for source in sources}
     uses, inputs = Counter(targets.values()), {source.resolve() for source in sources}
     for source, target in targets.items():

@@ -149,6 +149,7 @@ def saliency_experiment(
     from drivesal_ros.training.saliency import experiment
     from drivesal_ros.training.saliency.examples import GAZE_SIZE
     from drivesal_ros.training.saliency.options import Options
+    from drivesal_ros.training.saliency.paper import first_network
 
     examples, store = _open(data, every_s, min_speed_kmh, masks, device, cache)
     parts = experiment.splits(examples, folds, "test")[: 1 if first_fold_only else None]
@@ -161,10 +162,14 @@ def saliency_experiment(
         "views": views,
         "seed": seed,
     }
-    rows: list[dict[str, Any]] = []
-    for name in network or Network:
-        options = Options(name.value, device=device, workers=workers, resume=resume, **choices)
-        rows += experiment.compare(parts, store, options, epsilon, checkpoints)
+    runs = [
+        Options(name.value, device=device, workers=workers, resume=resume, **choices)
+        for name in network or Network
+    ]
+    for options in runs:
+        if options.network != Network.default:
+            first_network(options)  # missing ImageNet weights should not show hours from now
+    rows = [r for run in runs for r in experiment.compare(parts, store, run, epsilon, checkpoints)]
     if is_leader():
         results = {
             "format_version": _RESULTS_VERSION,

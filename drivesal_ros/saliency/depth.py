@@ -85,7 +85,7 @@ class DepthModel:
         if width_px > _MODEL_WIDTH_PX:
             height_px, width_px = max(height_px * _MODEL_WIDTH_PX // width_px, 1), _MODEL_WIDTH_PX
             image_rgb = resize(image_rgb, (height_px, width_px))
-        inputs = self._processor(images=image_rgb, return_tensors="pt").to(like.device)
+        inputs = self._processor(images=image_rgb.cpu(), return_tensors="pt").to(like.device)
         sizes = [(height_px, width_px)]
         padded = {"source_sizes": sizes} if self._model.config.model_type == "zoedepth" else {}
         outputs = self._model(**inputs)

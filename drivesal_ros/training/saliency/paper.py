@@ -26,14 +26,20 @@ def pretrained_source(options: Options) -> str:
     return options.pretrained or NETWORKS[options.network].recipe.pretrained
 
 
-def train_paper(
-    examples: Sequence[Example], held: Sequence[Example], store: Store, options: Options
-) -> PaperNetwork:
-    """Examples without gaze are left out."""
+def first_network(options: Options) -> PaperNetwork:
+    """The network as training finds it."""
     torch.manual_seed(options.seed)
     model = NETWORKS[options.network](options.scale, options.target)
     if pretrained_source(options) != "none":
         load_encoder(model.encoder, pretrained_source(options))
+    return model
+
+
+def train_paper(
+    examples: Sequence[Example], held: Sequence[Example], store: Store, options: Options
+) -> PaperNetwork:
+    """Examples without gaze are left out."""
+    model = first_network(options)
     examples = store.prepare(examples, masks=options.target == "sage")
     recipe = model.recipe
     batch = options.batch or recipe.batch
