@@ -10,6 +10,7 @@ from pathlib import Path
 import av
 import cv2
 import numpy as np
+from av.video.reformatter import VideoReformatter
 
 from drivesal_ros.errors import DrivesalError
 from drivesal_ros.scene.arrays import Floats, Pixels
@@ -96,13 +97,19 @@ def read_frames(path: Path, time_s: float, count: int) -> list[Pixels]:
             frames.append(frame)
         if not frames:
             raise DrivesalError(f"{path} has no frame at {time_s:.1f} s. Copy it again.")
-        return [frame.to_ndarray(format="rgb24").astype(np.uint8, copy=False) for frame in frames]
+        # PyAV's shared converter keeps threads, which a forked worker would wait on for ever.
+        converter = VideoReformatter()
+        pictures = [converter.reformat(frame, format="rgb24").to_ndarray() for frame in frames]
+        return [picture.astype(np.uint8, copy=False) for picture in pictures]
 
 
 @contextmanager
 def _video(path: Path) -> Iterator[tuple]:
     try:
         with av.open(str(path)) as container:
+            container.streams.video[
+                0
+            ].codec_context.thread_count = 1  # forked workers would inherit dead ones
             yield container, container.streams.video[0]
     except (av.FFmpegError, IndexError) as error:
         raise DrivesalError(f"{path} is missing or is not a video. Copy it again.") from error

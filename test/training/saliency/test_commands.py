@@ -67,7 +67,7 @@ def test_a_video_network_trains_on_its_data_sets_layout(tmp_path, layout, networ
     for example in find_examples(folder):
         (masks / example.name).parent.mkdir(parents=True, exist_ok=True)
         cv2.imwrite(str(masks / f"{example.name}.png"), np.eye(4, dtype=np.uint8))
-    choices = ["--network", network, "--target", target, "--steps", 1, *SMALL]
+    choices = ["--network", network, "--target", target, "--steps", 1, "--workers", 1, *SMALL]
     places = ["--masks", masks, "--cache", tmp_path / "cache", "--out", tmp_path / "own"]
     assert f"step 1: {target} KL" in drivesal("train", "saliency", folder, *choices, *places)
     model = load_network(tmp_path / "own")
