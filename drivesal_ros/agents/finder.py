@@ -9,7 +9,13 @@ import torch
 from drivesal_ros.agents.detector import Detector
 from drivesal_ros.agents.obstacles import find_obstacles
 from drivesal_ros.agents.segments import StandingPoints, find_points
-from drivesal_ros.agents.sightings import is_own_car, is_passenger, place_by_image, sight
+from drivesal_ros.agents.sightings import (
+    is_own_car,
+    is_passenger,
+    is_rider_again,
+    place_by_image,
+    sight,
+)
 from drivesal_ros.agents.tracker import Scene, Tracker
 from drivesal_ros.agents.turning import TurnMeter
 from drivesal_ros.runtime.device import Stopwatch
@@ -86,7 +92,7 @@ class AgentFinder:
                 path = _steered(path, frame, scene.ego.yaw_rate_radps, settings)
                 sensed = scene.points, scene.camera, scene.ground
                 obstacles = find_obstacles(*sensed, path, frame.ego, steering_radps, settings)
-        rows = rows[~is_passenger(rows)]
+        rows = rows[~is_passenger(rows) & ~is_rider_again(rows)]
         watch.lap("lift")
 
         self._tracker.predict(scene)

@@ -10,7 +10,7 @@ from drivesal_ros.scene.agents import TYPICAL_SIZE_M, Agents
 from drivesal_ros.scene.arrays import Bools, Floats, Ints
 from drivesal_ros.scene.camera import Camera
 from drivesal_ros.scene.ground import Ground
-from drivesal_ros.scene.vocabulary import SIGNALS, VEHICLES, AgentClass
+from drivesal_ros.scene.vocabulary import RIDERS, SIGNALS, VEHICLES, AgentClass
 from drivesal_ros.settings.vehicle import VehicleSettings
 
 OUTLINE_POINTS = 48
@@ -117,6 +117,17 @@ def is_passenger(rows: Rows) -> Bools:
     within = (behind_m > -0.3) & ((behind_m < 2.5) | (height_px < 1.3 * width_px)[:, None])
     framed &= (within | ~measured[:, None]) & (rows["confidence"] > 0.8)
     return (rows["kind"] == AgentClass.PEDESTRIAN) & framed.any(axis=1)
+
+
+def is_rider_again(rows: Rows) -> Bools:
+    """Which sightings are a rider found a second time, as a person on foot in the same place."""
+    on_rider = boxes.shares_inside(rows["box_px"], rows["box_px"]) > 0.45
+    on_rider &= np.isin(rows["kind"], RIDERS) & (rows["count"] > 0)
+    own = (rows["count"] > 0) & ~rows["borrowed"]
+    on_rider &= (np.abs(rows["range_m"][:, None] - rows["range_m"]) < 1.5) | ~own[:, None]
+    height_px = boxes.extents(rows["box_px"])[:, 1]
+    on_rider &= height_px[:, None] > 0.5 * height_px
+    return (rows["kind"] == AgentClass.PEDESTRIAN) & on_rider.any(axis=1)
 
 
 def evenly(chosen: Bools, count: int) -> Ints:

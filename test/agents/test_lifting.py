@@ -112,6 +112,16 @@ def test_a_detection_that_is_no_agent_is_left_out(kind, box):
     assert error_m(results[-1], things) < 0.3
 
 
+def test_a_rider_who_is_also_found_as_a_person_is_one_agent():
+    def add(_, frame, found):
+        width_px = found.box_px[0, 2] - found.box_px[0, 0]
+        box_px = found.box_px + np.array([0.4 * width_px, 0, 0.4 * width_px, -30])
+        return frame, Agents.join([found, Agents.of(1, kind=WALKER, box_px=box_px)])
+
+    results, _ = drive(thing(AgentClass.CYCLIST, 9, 0), edit=add, seconds=0.5)
+    assert results[-1].kind.tolist() == [AgentClass.CYCLIST]
+
+
 def test_two_hundred_agents_all_get_ids_of_their_own():
     left, top = np.meshgrid(np.arange(50) * 24 + 10, np.arange(4) * 45 + 160)
     corners = np.column_stack([left.ravel(), top.ravel()])
