@@ -42,14 +42,15 @@ class Pipeline:
         settings, watch = self.settings, Stopwatch(self.device)
 
         view = upload(frame, self.device)
-        path = predict_path(frame.ego, frame.intention, settings.vehicle)
         watch.lap("upload")
 
         if frame.tracks is None:
-            agents = self.finder.update(frame, view, path, settings, watch)
+            ahead = predict_path(frame.ego, frame.intention, settings.vehicle)
+            agents = self.finder.update(frame, view, ahead, settings, watch)
         else:
             agents = self._given.update(frame.stamp_ns, frame.tracks, frame.ego, frame.camera)
-            watch.lap("track")
+        path = predict_path(frame.ego, frame.intention, settings.vehicle, agents)
+        watch.lap("track")
 
         saliency, features = self._saliency.update(frame, view, agents, path, settings)
         watch.lap("saliency")

@@ -24,6 +24,7 @@ def train_ranking(
     tracks: Annotated[Paths, Option(help="Unrated tables, or a folder, for the teacher.")] = None,
     rated: Annotated[Paths, Option(help="Tables with votes, or a folder of them.")] = None,
     drive: Annotated[Paths, Option(help="A folder of bag/, truth.csv and params.yaml.")] = None,
+    params: Annotated[Path | None, Option(help="For a drive without a params.yaml.")] = None,
     leave_out: Annotated[
         list[str] | None, Option(help="The stem of a rated table to skip.")
     ] = None,
@@ -66,6 +67,10 @@ def train_ranking(
 
     from dataclasses import replace
 
+    from drivesal_ros.settings.files import load_settings
+
+    load_settings(params)  # a fault in it should not wait for the last stage
+
     from drivesal_ros.ranking.config import CONFIGS
     from drivesal_ros.training.loop import is_leader
     from drivesal_ros.training.ranking.losses import JointLoss
@@ -77,9 +82,8 @@ def train_ranking(
         shape = replace(shape, image_height_px=image_height_px, map_height_px=image_height_px)
     data = Data(recordings, tables, drive or [], leave_out or [], paper_votes)
     identity = str([[*recordings, *tables], drive, leave_out, shape, start_from, paper_votes])
-    recipe = Recipe(
-        work, seed, effort, device, resume, identity, JointLoss(under_estimation=under_estimation)
-    )
+    loss = JointLoss(under_estimation=under_estimation)
+    recipe = Recipe(work, seed, effort, device, resume, identity, loss, params)
     model = first_model(shape, start_from, pretrained, seed)
     figures = train(model, recipe, data, teach=start_from is None, cross_validate=cross_validate)
     if is_leader():

@@ -15,7 +15,8 @@ from drivesal_ros.settings.vehicle import VehicleSettings
 TIMES_S = np.concatenate([np.arange(0, 60) / 20, np.arange(30, 81) / 10])
 _STILL_MPS = 0.8
 _STANDING_MPS = 0.5
-_SURE_STD_MPS = 1.3
+_BEND_DOUBT = 0.4  # of the swing: on real bends, three predicted paths in four are this near
+_SURE_STD_MPS, _USELESS_STD_MPS = 1.3, 4.0
 
 
 @dataclass(frozen=True)
@@ -58,8 +59,9 @@ class Placement:
 def bodies_of(agents: Agents, ego: EgoState) -> Bodies:
     """Fill in usual sizes, and take a velocity that is only noise as zero."""
     velocity_mps = agents.velocity_mps if ego.known else agents.relative_velocity_mps
-    speed_mps = np.hypot(*velocity_mps.T) if ego.known else np.full(len(agents), np.nan)
     std_mps = np.nan_to_num(agents.velocity_std_mps)
+    velocity_mps = np.where(std_mps[:, None] > _USELESS_STD_MPS, np.nan, velocity_mps)
+    speed_mps = np.hypot(*velocity_mps.T) if ego.known else np.full(len(agents), np.nan)
     slow_mps = np.where(agents.is_a(AgentClass.PEDESTRIAN), _STANDING_MPS, _STILL_MPS)
     moving = speed_mps > np.maximum(slow_mps, 1.2 * std_mps)
     still = (speed_mps <= slow_mps) & (std_mps < _SURE_STD_MPS)
@@ -123,5 +125,8 @@ def time_to_collision_s(
     """When each body first touches the footprint: inf for not within `TIMES_S`, NaN for unknown."""
     travel_m = np.nan_to_num(ego.speed_mps) * TIMES_S
     gaps_m = separation_m(bodies, bodies.future_m(TIMES_S), path, travel_m, vehicle)
+    # On a bend the wheel never rests, so a course that only clips a standing body is no collision.
+    swing_m = np.abs(path.pose_at(travel_m)[0][:, 1])
+    gaps_m += bodies.still[:, None] * np.minimum(_BEND_DOUBT * swing_m, vehicle.width_m / 3)
     first_s = np.where(gaps_m <= 0, TIMES_S, np.inf).min(axis=1)
     return np.where(np.isnan(gaps_m[:, 0]), np.nan, first_s)

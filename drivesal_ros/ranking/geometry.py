@@ -22,7 +22,7 @@ from drivesal_ros.scene.vocabulary import (
 )
 from drivesal_ros.settings.vehicle import VehicleSettings
 
-BOX_FEATURES = 62
+BOX_FEATURES = 64
 EGO_FEATURES = 5
 ACTION_FEATURES = len(Action) + len(Direction) + len(Response) + len(Answer)
 EDGE_FEATURES = 3
@@ -58,6 +58,8 @@ def box_features(situation: Situation, vehicle: VehicleSettings) -> Floats:
     in_lane = (relations.lane == Lane.EGO) & ~signal & (at.along_m > 0)
     ahead = ~signal & (x_m > 0) & (np.abs(bearing_rad) < 0.8)
     nearer = range_m[None] < range_m[:, None]
+    queues = in_lane & agents.is_a(*VEHICLES, *RIDERS) & (at.along_m < 25) & (speed_mps < 5)
+    behind_queue = (nearer & queues).any(axis=1)
     half_angle_rad = np.arctan(bodies.reach_m(bearing_rad)[1] / range_m)
     height_m = agents.sizes_or_typical_m()[:, 2]
     side = np.sign(y_m)
@@ -109,6 +111,8 @@ def box_features(situation: Situation, vehicle: VehicleSettings) -> Floats:
         situation.enters_path,
         in_lane,
         in_lane & ~(nearer & in_lane).any(axis=1),
+        behind_queue,
+        behind_queue * signal,
         _hidden(bearing_rad, half_angle_rad, height_m, nearer & ~signal) * ~signal,
         np.tanh(5 * half_angle_rad),
         np.tanh(5 * height_m / range_m),

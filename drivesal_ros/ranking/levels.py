@@ -9,7 +9,7 @@ from drivesal_ros.settings.ranking import RankingSettings
 
 # Both are indexed by Level. A level begins about where half of the votes would reach it.
 WORTH = np.array([0.0, 0.1, 0.55, 1.0])
-LOWEST_SCORE = np.array([0.0, 0.1, 0.33, 0.68])
+LOWEST_SCORE = np.array([0.0, 0.1, 0.36, 0.68])
 _STICKINESS = np.array([0.0, 0.01, 0.02, 0.03])
 _FLOOR = len(Level)  # the floor is held like a fifth level
 

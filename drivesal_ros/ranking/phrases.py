@@ -49,7 +49,8 @@ class _Facts:
         self.moving = self.action >= Action.MOVING
         self.ahead = ~self.signal & (self.at.along_m > 0)
         self.beside = self.ahead & (self.lane != Lane.EGO)
-        self.minor = ~self.signal & (level <= Level.LOW)
+        self.major = level > Level.LOW  # a threat is no reason for a low level
+        self.minor = ~self.signal & ~self.major
         self.driving = self.speed_mps > EGO_STILL_MPS
         self._path = situation.path
 
@@ -57,7 +58,9 @@ class _Facts:
         return (self.action == Action.MOVING) & (self.relations.direction == direction)
 
     def asks(self, response: Response) -> Bools:
-        return self.relations.response == response
+        return (self.relations.response == response) & (
+            self.major | (response == Response.FOLLOWING)
+        )
 
     def intends(self, intention: Intention) -> bool:
         stated = (IntentionSource.TOPIC, IntentionSource.TURN_SIGNAL)
@@ -135,9 +138,9 @@ _SLOTS: dict[str, dict[str, Condition]] = {
         "": _always,
     },
     "reason": {
-        "on a collision course": lambda f: f.relations.time_to_collision_s <= 4.0,
-        "too near to avoid without braking": lambda f: f.relations.braking_mps2 > 1.0,
-        "about to enter the ego path": lambda f: f.enters_path & f.beside,
+        "on a collision course": lambda f: f.major & (f.relations.time_to_collision_s <= 4.0),
+        "too near to avoid without braking": lambda f: f.major & (f.relations.braking_mps2 > 1.5),
+        "about to enter the ego path": lambda f: f.major & f.enters_path & f.beside,
         "blocking the ego path": lambda f: f.asks(Response.STOPPING) & f.ahead,
         "facing the ego car": lambda f: f.signal & (f.agents.facing == Answer.YES),
         "not facing the ego car": lambda f: f.signal & (f.agents.facing == Answer.NO),
@@ -146,7 +149,7 @@ _SLOTS: dict[str, dict[str, Condition]] = {
             f.beside & (f.at.clearance_m < 3.0) & (f.moving | f.agents.is_a(AgentClass.PEDESTRIAN))
         ),
         BESIDE_PATH: lambda f: f.beside & (f.at.clearance_m < 2.0),
-        "still far off": lambda f: f.minor & (np.hypot(f.x_m, f.y_m) > 40),
+        "still far off": lambda f: ~f.major & (np.hypot(f.x_m, f.y_m) > 40),
         "clear of the ego path": lambda f: (
             f.minor & (f.lane != Lane.EGO) & (f.at.clearance_m >= 2.0)
         ),

@@ -50,7 +50,7 @@ def relate(agents: Agents, ego: EgoState, path: EgoPath, settings: Settings) -> 
     signal = agents.is_a(*SIGNALS)
 
     # A collision is judged on the present course: the place of an announced turn is a guess.
-    course = predict_path(ego, Intention.STRAIGHT, vehicle)
+    course = predict_path(ego, Intention.STRAIGHT, vehicle, agents)
     collision_s = np.where(signal, np.inf, time_to_collision_s(bodies, course, ego, vehicle))
     braking_mps2 = _braking_mps2(place(bodies, course, vehicle), ego, collision_s, settings)
 
@@ -144,7 +144,7 @@ def _direction(bodies: Bodies) -> Ints:
 
 def _response_to_signal(agents: Agents) -> Ints:
     x_m, y_m = agents.position_m[:, :2].T
-    ahead = (x_m > 0) & (x_m < _SIGNAL_RANGE_M) & (np.abs(y_m) < 9.0 + 0.12 * x_m)
+    ahead = (x_m > 0) & (x_m < _SIGNAL_RANGE_M) & (np.abs(y_m) < 7.0 + 0.12 * x_m)
     halts = agents.is_a(AgentClass.STOP_SIGN) | np.isin(agents.light, [Light.RED, Light.YELLOW])
     return np.select(
         [

@@ -25,5 +25,5 @@ def rank_table(
     """One ranking for each frame."""
     ranker.reset()
     for frame in with_velocities(frames):
-        path = predict_path(frame.ego, frame.intention, settings.vehicle)
+        path = predict_path(frame.ego, frame.intention, settings.vehicle, frame.agents)
         yield ranker.update(frame.stamp_ns, frame.agents, frame.ego, path, settings)

@@ -4,9 +4,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from drivesal_ros.scene.agents import Agents
 from drivesal_ros.scene.arrays import Floats
 from drivesal_ros.scene.ego import EgoState
-from drivesal_ros.scene.vocabulary import Intention, IntentionSource, TurnSignal
+from drivesal_ros.scene.transforms import wrap_angle
+from drivesal_ros.scene.vocabulary import RIDERS, VEHICLES, Intention, IntentionSource, TurnSignal
 from drivesal_ros.settings.vehicle import VehicleSettings
 
 STEP_M = 1.0
@@ -14,6 +16,13 @@ _ALONG_M = np.arange(0, 80 + STEP_M, STEP_M)
 _TURN_RADIUS_M = 9.0
 _TURN_CURVATURE_PER_M = 1 / 30  # tighter than a bend in the road
 _MAX_CURVATURE_PER_M = 1 / 5
+
+# How far the road may differ from the present bend, and how well a vehicle's axis shows it.
+_CURVATURE_STD_AT_1_MPS, _CURVATURE_STD_SHARE = 0.012, 0.8
+_SETTLING_M, _BEND_LENGTH_M = 8.0, 20.0
+_AXIS_STD_RAD, _OFF_ROAD_M = 0.045, 6.0
+_ASKEW_DRIVEN_RAD, _ASKEW_PARKED_RAD = 0.4, 0.2
+_MOST_WITNESSES = 32
 
 
 @dataclass(frozen=True)
@@ -50,8 +59,10 @@ class EgoPath:
         return self.points_m[nearest] + rest_m[..., None] * tangent, heading_rad
 
 
-def predict_path(ego: EgoState, stated: Intention | None, vehicle: VehicleSettings) -> EgoPath:
-    """Carry on the present bend, fading with distance, or make the turn that was announced."""
+def predict_path(
+    ego: EgoState, stated: Intention | None, vehicle: VehicleSettings, traffic: Agents | None = None
+) -> EgoPath:
+    """Make the turn that was announced. Else carry on the present bend, as `traffic` does."""
     curvature_per_m = _curvature_per_m(ego, vehicle)
     intention, source = _intention(ego, stated, curvature_per_m)
     speed_mps = max(np.nan_to_num(ego.speed_mps), 0.0)
@@ -62,8 +73,48 @@ def predict_path(ego: EgoState, stated: Intention | None, vehicle: VehicleSettin
         # With no map, the turn is put where the car could have slowed down for it.
         start_m = 4.0 + max(speed_mps**2 - 9.0, 0.0) / 3.0
         heading_rad += side * ((_ALONG_M - start_m) / _TURN_RADIUS_M).clip(0, np.pi / 2)
+    elif traffic is not None:
+        std_per_m = _CURVATURE_STD_AT_1_MPS / np.sqrt(max(speed_mps, 2.0))
+        std_per_m += _CURVATURE_STD_SHARE * abs(curvature_per_m)
+        heading_rad = _follow(traffic, heading_rad.clip(-np.pi / 2, np.pi / 2), std_per_m)
     path = EgoPath.from_headings(heading_rad.clip(-np.pi / 2, np.pi / 2))
     return replace(path, intention=intention, intention_source=source)
+
+
+def _follow(traffic: Agents, prior_rad: Floats, curvature_std_per_m: float) -> Floats:
+    """Vehicles ahead, driven or parked, mostly lie along the road. A Gaussian process fits them.
+
+    One that is far from the path, or askew to it, counts for little.
+    """
+    vx_mps, vy_mps = traffic.velocity_mps.T
+    driven = traffic.is_a(*VEHICLES, *RIDERS) & (np.hypot(vx_mps, vy_mps) > 2.0)
+    axis_rad = np.where(traffic.is_a(*VEHICLES), traffic.yaw_rad, np.nan)
+    axis_rad = np.where(driven, np.arctan2(vy_mps, vx_mps), axis_rad)
+    x_m, y_m = traffic.position_m[:, :2].T
+    rows = np.flatnonzero(np.isfinite(axis_rad + y_m) & (x_m > 0))
+    rows = rows[np.lexsort((y_m[rows], x_m[rows] + 3 * np.abs(y_m[rows])))[:_MOST_WITNESSES]]
+
+    def covariance(first_m: Floats, second_m: Floats) -> Floats:
+        first, second = (
+            curvature_std_per_m * m**2 / (m + _SETTLING_M) for m in (first_m, second_m)
+        )
+        apart = (first_m[:, None] - second_m) / _BEND_LENGTH_M
+        return np.outer(first, second) * np.exp(-(apart**2) / 2)
+
+    usual_rad = np.where(driven[rows], _ASKEW_DRIVEN_RAD, _ASKEW_PARKED_RAD)
+    heading_rad = prior_rad
+    for _ in range(3 if len(rows) else 0):
+        path = EgoPath.from_headings(heading_rad)
+        along_m, left_m, there_rad = path.locate(traffic.position_m[rows, :2])
+        along_m = along_m.clip(0, _ALONG_M[-1])
+        askew_rad = wrap_angle(2 * (axis_rad[rows] - there_rad)) / 2
+        doubt = (1 + (left_m / _OFF_ROAD_M) ** 2) * (1 + (askew_rad / usual_rad) ** 2)
+        weights = np.linalg.solve(
+            covariance(along_m, along_m) + np.diag((_AXIS_STD_RAD * doubt) ** 2),
+            there_rad + askew_rad - np.interp(along_m, _ALONG_M, prior_rad),
+        )
+        heading_rad = prior_rad + covariance(_ALONG_M, along_m) @ weights
+    return heading_rad
 
 
 def _curvature_per_m(ego: EgoState, vehicle: VehicleSettings) -> float:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from safetensors import SafetensorError, safe_open
-from safetensors.torch import save_file
+from safetensors.torch import save
 from torch import Tensor, nn
 
 from drivesal_ros.errors import DrivesalError
@@ -25,7 +25,8 @@ def save_weights(
     partial = path.with_name(path.name + ".partial")
     path.parent.mkdir(parents=True, exist_ok=True)
     host = {name: tensor.detach().cpu().contiguous() for name, tensor in tensors.items()}
-    save_file(host, partial, {"drivesal": json.dumps(header)})
+    # `save_file` would leave it readable by its owner alone.
+    partial.write_bytes(save(host, {"drivesal": json.dumps(header)}))
     partial.replace(path)
 
 

@@ -1,10 +1,11 @@
 import numpy as np
 import pytest
 
+from drivesal_ros.scene.agents import Agents
 from drivesal_ros.scene.ego import EgoState
 from drivesal_ros.scene.path import predict_path
 from drivesal_ros.scene.transforms import transform_points
-from drivesal_ros.scene.vocabulary import Intention, IntentionSource, TurnSignal
+from drivesal_ros.scene.vocabulary import AgentClass, Intention, IntentionSource, TurnSignal
 from drivesal_ros.settings.vehicle import VehicleSettings
 
 VEHICLE = VehicleSettings()
@@ -43,3 +44,21 @@ def test_a_point_is_located_along_and_beside_the_path():
 def test_the_centre_of_a_turn_stays_where_it_is():
     later_from_earlier = EgoState(5, 0.5).later_from_earlier(1.3)
     assert transform_points(later_from_earlier, np.array([0.0, 10.0])) == pytest.approx([0, 10])
+
+
+def cars(ground_m, yaw_rad):
+    position_m = np.column_stack([ground_m, np.zeros(len(ground_m))])
+    return Agents.of(len(ground_m), kind=AgentClass.CAR, position_m=position_m, yaw_rad=yaw_rad)
+
+
+def test_cars_parked_along_a_bend_show_it_before_the_ego_car_steers():
+    turn_rad = np.arange(10, 40, 6) / 100
+    row = cars(np.column_stack([103 * np.sin(turn_rad), 100 - 103 * np.cos(turn_rad)]), turn_rad)
+    path = predict_path(EgoState(8, 0), None, VEHICLE, row)
+    assert path.locate(row.position_m[:, :2])[1].max() < -1.8
+
+
+@pytest.mark.parametrize("yaw_rad", [0.6, np.pi / 2])
+def test_a_car_stalled_askew_stays_in_the_path(yaw_rad):
+    path = predict_path(EgoState(8, 0), None, VEHICLE, cars([[20, 0]], yaw_rad))
+    assert abs(path.points_m[20, 1]) < 0.4

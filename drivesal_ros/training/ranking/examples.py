@@ -57,7 +57,8 @@ def examples(
         agents, ego, intention, kept = noise.apply(lesson.frame, rng)
         if not len(kept):
             continue
-        situation = relate(agents, ego, predict_path(ego, intention, settings.vehicle), settings)
+        path = predict_path(ego, intention, settings.vehicle, agents)
+        situation = relate(agents, ego, path, settings)
         rows = geometry_rows(situation, config, settings.vehicle)
         if store is not None:
             rows["key"] = torch.tensor(store(number, situation))

@@ -8,14 +8,14 @@ from drivesal_ros.scene.agents import Agents
 from drivesal_ros.scene.arrays import Floats, Ints
 from drivesal_ros.scene.ego import EgoState
 from drivesal_ros.scene.labels import LabelledFrame
-from drivesal_ros.scene.vocabulary import SIGNALS, AgentClass, Intention
+from drivesal_ros.scene.vocabulary import SIGNALS, AgentClass, Answer, Intention
 
 _MIRRORED = {Intention.LEFT: Intention.RIGHT, Intention.RIGHT: Intention.LEFT}
 
 # At strength 1, about the errors of our own tracker on the real drives.
 _POSITION_M, _POSITION_PER_M = 0.12, 0.006
 _VELOCITY_MPS, _VELOCITY_PER_M = 0.15, 0.008
-_SIZE_SHARE, _YAW_RAD = 0.1, 0.1
+_SIZE_SHARE, _YAW_RAD = 0.1, 0.06
 _DROP_OUT, _NEW_TRACK = 0.05, 0.04
 
 
@@ -48,6 +48,7 @@ class Noise:
     ego_yaw_rate: bool = True
     intention: bool = True
     unread_signals: float = 0.0  # the share whose colour, and whose facing, goes unread
+    seed: int = 0  # a signal that is misread stays so
 
     @classmethod
     def draw(cls, rng: np.random.Generator) -> "Noise":
@@ -56,8 +57,9 @@ class Noise:
             strength=float(rng.choice([0.0, 0.7, 1.0, 1.6])),
             ego_speed=rng.random() > 0.07,
             ego_yaw_rate=rng.random() > 0.07,
-            intention=rng.random() > 0.35,
-            unread_signals=float(rng.choice([0.0, 0.15, 0.5])),
+            intention=rng.random() > 0.12,
+            unread_signals=float(rng.choice([0.0, 0.15, 0.4])),
+            seed=int(rng.integers(2**31)),
         )
 
     def apply(
@@ -93,12 +95,26 @@ class Noise:
             velocity_mps=agents.velocity_mps + error_mps + (0.0 if self.ego_speed else np.nan),
             relative_velocity_mps=agents.relative_velocity_mps + error_mps,
             velocity_std_mps=np.fmax(agents.velocity_std_mps, 1.5 * self.strength * std_mps[:, 0]),
-            light=lose(agents.light, self.unread_signals, 0),
-            facing=lose(agents.facing, self.unread_signals, 0),
         )
+        agents = self._misread(agents)
         ego = EgoState(
             frame.ego.speed_mps if self.ego_speed else np.nan,
             frame.ego.yaw_rate_radps if self.ego_speed and self.ego_yaw_rate else np.nan,
         )
         kept = np.flatnonzero(rng.random(count) >= _DROP_OUT * self.strength)
         return agents[kept], ego, frame.intention if self.intention else None, kept
+
+    def _misread(self, agents: Agents) -> Agents:
+        """A lamp that is turned away mostly shows no colour, and a few seem to face us."""
+        if not self.unread_signals:
+            return agents
+        colour_luck, facing_luck = np.random.default_rng(self.seed).random((2, 256))[
+            :, agents.track % 256
+        ]
+        away = agents.facing == Answer.NO
+        no_colour = colour_luck < np.where(away, 0.75, self.unread_signals / 2)
+        no_colour &= agents.is_a(AgentClass.TRAFFIC_LIGHT)
+        unsure = facing_luck < np.where(no_colour, 0.75, self.unread_signals)
+        fooled = away & ~no_colour & (facing_luck > 0.85)
+        facing = np.select([unsure, fooled], [Answer.UNKNOWN, Answer.YES], agents.facing)
+        return replace(agents, light=agents.light * ~no_colour, facing=facing)

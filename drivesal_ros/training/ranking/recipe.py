@@ -29,7 +29,7 @@ Item = TypeVar("Item")
 
 FIRST_TEST_SCENE = 1_000_000  # training never reaches the generated scenes from here on
 _SCENES, _RENDERED_SCENES = 2000, 90
-_TEACHER_STEPS, _VOTE_STEPS, _STREAM_STEPS = 3000, 200, 900
+_TEACHER_STEPS, _VOTE_STEPS, _STREAM_STEPS = 3000, 150, 900
 # While the votes are fitted, the teacher keeps the last word only where they are silent.
 _TEACHER_SHARE, _TEACHER_SHARE_BEYOND_VOTES = 0.15, 2.0
 
@@ -45,6 +45,7 @@ class Recipe:
     resume: bool = False
     identity: str = ""
     loss: JointLoss = field(default_factory=JointLoss)
+    params: Path | None = None  # for drives that have no parameter file of their own
 
     def teacher_pool(self, config: ModelConfig, recordings: Sequence[list[LabelledFrame]]) -> Pool:
         """Generated scenes and recorded tracks, labelled by the teacher."""
@@ -103,7 +104,7 @@ class Recipe:
             for scene in _progress(range(self._scaled(_RENDERED_SCENES)), "Rendered scenes"):
                 pool.add(rendered_shots(scene, config), 6, rng, voted=False)
             for folder in _progress(list(drives), "Drives"):
-                shots = drive_shots(folder, drives[folder], config.clip_step_s)
+                shots = drive_shots(folder, drives[folder], config.clip_step_s, self.params)
                 pool.add(shots, 6, rng, voted=folder in voted)
 
             def draw(rng: np.random.Generator) -> Rows:

@@ -58,10 +58,12 @@ def drive_lessons(folder: Path, by_paper_rule: bool) -> list[Lesson]:
     return voted_lessons(frames, by_paper_rule)
 
 
-def drive_shots(folder: Path, lessons: list[Lesson], every_s: float) -> Iterator[Shot]:
+def drive_shots(
+    folder: Path, lessons: list[Lesson], every_s: float, params: Path | None
+) -> Iterator[Shot]:
     """The bag's frames that the table has rows for, about `every_s` apart."""
-    params = folder / "params.yaml"
-    settings = load_settings(params if params.is_file() else None)
+    own = folder / "params.yaml"
+    settings = load_settings(own if own.is_file() else params)
     stamps_ns = np.array([lesson.frame.stamp_ns for lesson in lessons])
     last_ns = None
     with Drive(folder / "bag", settings) as drive:

@@ -8,7 +8,7 @@ import numpy as np
 from drivesal_ros.ranking.clips import Rows
 from drivesal_ros.ranking.config import ModelConfig
 from drivesal_ros.scene.labels import LabelledFrame
-from drivesal_ros.scene.vocabulary import Level
+from drivesal_ros.scene.vocabulary import SIGNALS, Level
 from drivesal_ros.settings import Settings
 from drivesal_ros.synthetic.random_scenes import random_scenario
 from drivesal_ros.training.ranking.examples import Lesson, examples, taught
@@ -26,7 +26,7 @@ def generated_examples(scene: int, config: ModelConfig, rng: np.random.Generator
     scenario = random_scenario(scene)
     start_s = rng.uniform(0, scenario.duration_s - _STRETCH_S)
     times_s = start_s + np.arange(0, _STRETCH_S, config.clip_step_s)
-    moments = [generated_moment(scenario, time_s) for time_s in times_s]
+    moments = _with_signals_moved([generated_moment(scenario, t) for t in times_s], rng)
     return _varied(_lessons_in_view(moments, rng), config, rng, rng.random() < 0.5, Noise.draw(rng))
 
 
@@ -74,6 +74,32 @@ def _varied(
     if mirror:
         lessons = [replace(lesson, frame=mirrored(lesson.frame)) for lesson in lessons]
     return examples(lessons, noise, config, _SETTINGS, rng)
+
+
+def _with_signals_moved(moments: list[Moment], rng: np.random.Generator) -> list[Moment]:
+    """Real junctions are often larger than generated ones, and put their signals anywhere."""
+    first = moments[0]
+    agents, count = first.frame.agents, len(first.governs)
+    overhead = agents.position_m[:, 2] > 4
+    shift_m = np.column_stack(
+        [
+            rng.uniform(0, 30) * np.where(overhead, 1, rng.choice([0, 0.2, 1], count)),
+            np.where(
+                first.governs,
+                rng.uniform(-4, 6, count) * np.where(overhead, 1, 0.3),
+                rng.uniform(0, 16, count) * np.sign(agents.position_m[:, 1]),
+            ),
+            rng.uniform(-1.5, 1, count),
+        ]
+    )
+    shift_m *= agents.is_a(*SIGNALS)[:, None] * (rng.random() < 0.6)
+
+    def moved(moment: Moment) -> Moment:
+        agents = replace(moment.frame.agents, position_m=moment.frame.agents.position_m + shift_m)
+        frame = replace(moment.frame, agents=agents)
+        return replace(moment, frame=frame, future_m=moment.future_m + shift_m[:, None, :2])
+
+    return list(map(moved, moments))
 
 
 def _lessons_in_view(moments: Sequence[Moment], rng: np.random.Generator) -> list[Lesson]:

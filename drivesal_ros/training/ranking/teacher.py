@@ -4,8 +4,8 @@ import numpy as np
 
 from drivesal_ros.ranking.encounters import bodies_of
 from drivesal_ros.ranking.phrases import BESIDE_PATH, IF_IT_BRAKES, IF_IT_SWERVES
-from drivesal_ros.scene.arrays import Floats
-from drivesal_ros.scene.vocabulary import RIDERS, SIGNALS, AgentClass, Light
+from drivesal_ros.scene.arrays import Bools, Floats
+from drivesal_ros.scene.vocabulary import RIDERS, SIGNALS, VEHICLES, AgentClass, Light
 from drivesal_ros.settings.vehicle import VehicleSettings
 from drivesal_ros.training.ranking.hindsight import FUTURE_S, Moment
 
@@ -30,12 +30,14 @@ def teach(moment: Moment, vehicle: VehicleSettings) -> tuple[Floats, list[str]]:
     length_m, width_m = reach_along_m + vehicle.front_m, reach_across_m + vehicle.width_m / 2
     ego_mps = float(np.fmax(ego.speed_mps, _CREEP_MPS))
     travel_m = ego_mps * FUTURE_S
+    lively = bodies.moving | walks | agents.is_a(*RIDERS)
+    berth_m = np.where(lively, 1.2, 0.45)[:, None]  # drivers pass parked cars closely
 
     def risk(ahead_m: Floats, aside_m: Floats) -> Floats:
         """1 for a collision now, less for a later one or a near miss."""
         lengthwise = (np.abs(ahead_m) - length_m).clip(min=0) / (2.0 + 1.2 * ego_mps)
         lengthwise *= np.where(ahead_m < 0, 3.0, 1.0)
-        sideways = (np.abs(aside_m) - width_m).clip(min=0) / 1.2
+        sideways = (np.abs(aside_m) - width_m).clip(min=0) / berth_m
         return np.exp(-np.hypot(lengthwise, sideways) - FUTURE_S / _PATIENCE_S).max(axis=1)
 
     def risk_at_pace(times_s: Floats) -> Floats:
@@ -48,7 +50,6 @@ def teach(moment: Moment, vehicle: VehicleSettings) -> tuple[Floats, list[str]]:
     ahead_m = along_m - travel_m
     swerved = risk(ahead_m, (np.abs(left_m) - _SWERVE_M).clip(min=0))
     speed_mps = np.nan_to_num(np.hypot(*bodies.velocity_mps.T))
-    lively = bodies.moving | walks | agents.is_a(*RIDERS)
     causes = {
         "": np.maximum.reduce(
             [
@@ -74,7 +75,10 @@ def teach(moment: Moment, vehicle: VehicleSettings) -> tuple[Floats, list[str]]:
     glance *= np.exp(-np.abs(left_m[:, 0]) / 25)
     importance = glance + (3.2 - glance) * danger.max(axis=0).clip(max=1) ** 1.5
     importance *= np.where(along_m[:, 0] < -vehicle.rear_m, 0.45, 1.0)
-    importance = np.where(signal, _signal_importance(moment, ego_mps), importance)
+    queues = agents.is_a(*VEHICLES, *RIDERS) & (np.abs(left_m[:, 0]) < width_m[:, 0])
+    queues &= (along_m[:, 0] > 0) & (along_m[:, 0] < 25) & (speed_mps < 5)
+    behind_queue = along_m[:, 0] > along_m[queues, 0].min(initial=np.inf)
+    importance = np.where(signal, _signal_importance(moment, ego_mps, behind_queue), importance)
     danger[0] *= 1.5  # what does happen is a better reason than what might
     return np.nan_to_num(importance).clip(0, 3), [list(causes)[k] for k in danger.argmax(axis=0)]
 
@@ -97,10 +101,13 @@ def _plan_change(gap_m: Floats, in_path: np.ndarray, along_m: Floats, ego_mps: f
     return np.tanh((1.6 * (free_m - alone_m) + 0.8 * removal_m) / free_m)
 
 
-def _signal_importance(moment: Moment, ego_mps: float) -> Floats:
-    """Removing a signal that says stop changes the plan most; a green one may yet turn."""
+def _signal_importance(moment: Moment, ego_mps: float, behind_queue: Bools) -> Floats:
+    """Removing a signal that says stop changes the plan most, unless a queue holds us anyway.
+
+    A green one may yet turn.
+    """
     agents = moment.frame.agents
     range_m = np.hypot(*agents.position_m[:, :2].T)
     nearness = np.exp(-(range_m - 50.0 - 1.5 * ego_mps).clip(min=0) / 50)
-    binding = np.where(agents.light == Light.GREEN, 2.0, 3.0) * nearness
+    binding = np.where(agents.light == Light.GREEN, 2.0, 3.0 - 0.7 * behind_queue) * nearness
     return np.where(moment.governs, binding, 0.6 * np.exp(-range_m / 40))
