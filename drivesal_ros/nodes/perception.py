@@ -29,6 +29,7 @@ class Perception(LifecycleNodeMixin, SettingsNode):
     def __init__(self) -> None:
         SettingsNode.__init__(self, "perception")
         LifecycleNodeMixin.__init__(self)
+        self._started_s = time.monotonic()  # discovery goes on while the networks load
         self.outlets = Outlets(self)
         self._pipeline: Any = None
         self._error: Exception | None = None
@@ -104,7 +105,6 @@ class Perception(LifecycleNodeMixin, SettingsNode):
         self.intake = Intake(self.settings, live=self.live)
         self._inputs = Subscriptions(self, self.input_topics(), self.receive)
         self.inference = Inference(self, self._pipeline, self.outlets, self.intake.health)
-        self._active_since_s = time.monotonic()
         # Every message ends the waits that are over. This timer does when none comes.
         self._overdue = self.every(
             max(self.settings.inputs.max_wait_s, _SHORTEST_WAIT_S), self._poll
@@ -141,7 +141,7 @@ class Perception(LifecycleNodeMixin, SettingsNode):
             self._diagnostics.publish([idle], {})
             return
         findings = [*self.intake.health.findings(), *self.inference.findings()]
-        if time.monotonic() - self._active_since_s > DISCOVERY_S:
+        if time.monotonic() - self._started_s > DISCOVERY_S:
             findings = [*self._inputs.findings(), *clock_findings(self), *findings]
         figures = {name: asdict(tally) for name, tally in self.intake.health.inputs().items()}
         for role, topic in self._inputs.topics.items():
