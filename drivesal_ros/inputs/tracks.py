@@ -73,7 +73,7 @@ class TrackDecoder:
             yaw_rad=_known(agents.yaw_rad, 1e3),
             velocity_mps=_known(agents.velocity_mps, _MAX_SPEED_MPS),
         )
-        return agents[placed], warning
+        return agents[np.flatnonzero(placed)], warning
 
     def _detections(self, rows: Any) -> tuple[Agents, str | None]:
         if not all(getattr(row, "id", "") for row in rows):
@@ -110,7 +110,7 @@ class TrackDecoder:
     def _track(self, name: str) -> int:
         if name.isascii() and name.isdecimal() and len(name) < 19:
             return int(name)
-        self._ids[name] = self._ids.pop(name, None) or next(self._next_ids)
+        self._ids[name] = self._ids.pop(name, 0) or next(self._next_ids)
         if len(self._ids) > 4 * MAX_AGENTS:
             self._ids.popitem(last=False)
         return self._ids[name]

@@ -52,7 +52,7 @@ class SettingsNode(Node):
         """Whether something has been built from the settings, so that only live ones may change."""
         return True
 
-    def every(self, period_s: float, callback: Callable[[], None]) -> Any:
+    def every(self, period_s: float, callback: Callable[[], object]) -> Any:
         """A timer that runs whether or not simulated time does."""
         return self.create_timer(period_s, callback, clock=Clock(clock_type=ClockType.STEADY_TIME))
 

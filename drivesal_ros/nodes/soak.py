@@ -4,6 +4,7 @@ import re
 from collections import deque
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -77,7 +78,7 @@ def soak(frames: int, seed: int = 0, advance: Callable[[], None] = lambda: None)
             broadcast.send(messages | {topic: _corrupt(messages[topic], rng) for topic in spoilt})
             corrupt, jumps, last_ns = corrupt + len(spoilt), jumps + (stamp_ns < last_ns), stamp_ns
             if CAMERA not in spoilt:
-                session.wait_for(f"frame {index}", lambda s=stamp_ns: s in answered, _RESULT_S)
+                session.wait_for(f"frame {index}", partial(answered.count, stamp_ns), _RESULT_S)
                 results += 1
             advance()
 

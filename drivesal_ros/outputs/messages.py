@@ -77,7 +77,7 @@ def agents_message(result: Result, base_frame: str = "base_link") -> Any:
 
 def tracks_message(agents: Agents, stamp_ns: int, frame_id: str = "base_link") -> Any:
     """A drivesal_ros/TrackedAgentArray, as a vehicle with its own tracker would send it."""
-    known = np.isfinite(agents.velocity_mps).all(axis=1).tolist()
+    known = [bool(np.isfinite(velocity_mps).all()) for velocity_mps in agents.velocity_mps]
     rows = [
         build("drivesal_ros/TrackedAgent", has_velocity=known[row], **_track_fields(agents, row))
         for row in range(len(agents))

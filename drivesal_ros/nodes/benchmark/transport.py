@@ -53,7 +53,11 @@ def measure_transport(
         session.spin_until(lambda: len(times_ms) == frames, frames / rate_hz + _LAST_FRAME_S)
     inbound_ms, outbound_ms = np.diff(times_ms).T
     total_ms = inbound_ms + outbound_ms
-    medians_ms = np.median([inbound_ms, outbound_ms, total_ms], axis=1).tolist()
     return Transport(
-        frames, frames - len(times_ms), *medians_ms, float(np.percentile(total_ms, 99))
+        sent=frames,
+        lost=frames - len(times_ms),
+        inbound_ms=float(np.median(inbound_ms)),
+        outbound_ms=float(np.median(outbound_ms)),
+        total_ms=float(np.median(total_ms)),
+        p99_ms=float(np.percentile(total_ms, 99)),
     )
