@@ -52,7 +52,7 @@ class SaliencyStage:
 
         if options.layer == "sage":
             saliency = rescale(saliency, _size_of(view, _WORKING_CELLS))
-            agents = agents[np.isfinite(agents.box_px).all(axis=1)]
+            agents = agents[np.isfinite(agents.box_px.sum(axis=1))]
             boxes = agents.box_px / np.tile([width_px, height_px], 2)
             if options.agent_level and len(agents):
                 saliency = saliency.maximum(options.agent_level * paint_rounded(boxes, saliency))

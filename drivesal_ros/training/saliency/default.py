@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import partial
+from typing import Any
 
 import numpy as np
 import torch
@@ -55,13 +56,16 @@ def train_default(
 
     batch, rate = options.batch or _BATCH, options.learning_rate or _LEARNING_RATE
     layers = [p for name, p in head.named_parameters() if not name.startswith("prior.")]
-    prior = {"params": head.prior.parameters(), "lr": _PRIOR_RATE_FACTOR * rate, "weight_decay": 0}
+    groups: list[dict[str, Any]] = [
+        {"params": layers},
+        {"params": head.prior.parameters(), "lr": _PRIOR_RATE_FACTOR * rate, "weight_decay": 0},
+    ]
     steps = max(_MIN_STEPS, _EPOCHS * len(watched.items) // batch)
     fit(
         head,
         partial(_draw, watched, everything, store, batch),
         partial(_loss, head),
-        torch.optim.AdamW([{"params": layers}, prior], rate, weight_decay=_WEIGHT_DECAY),
+        torch.optim.AdamW(groups, rate, weight_decay=_WEIGHT_DECAY),
         options.run(steps, examples, validations=3),
         validate=lambda: means(score(partial(predict_default, head, store), held, store)),
     )

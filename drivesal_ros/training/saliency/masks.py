@@ -63,7 +63,8 @@ class FileMasks:
         self._folder = folder
 
     def mask(self, example: Example) -> Bools:
-        return read_image(self._path(example), cv2.IMREAD_COLOR | cv2.IMREAD_ANYDEPTH).any(axis=2)
+        levels = read_image(self._path(example), cv2.IMREAD_COLOR | cv2.IMREAD_ANYDEPTH)
+        return np.asarray(levels.any(axis=2))
 
     def identity(self, example: Example) -> str:
         return identity_of(self._path(example))

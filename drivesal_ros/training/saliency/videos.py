@@ -159,4 +159,5 @@ def _read_gaze(path: Path, time_s: float, rows: tuple[float, float]) -> Floats:
 
 
 def _unpack(jpeg: Pixels, _count: int) -> list[Pixels]:
-    return [np.asarray(cv2.cvtColor(cv2.imdecode(jpeg, cv2.IMREAD_COLOR), cv2.COLOR_BGR2RGB))]
+    image_bgr = np.asarray(cv2.imdecode(jpeg, cv2.IMREAD_COLOR))
+    return [np.ascontiguousarray(image_bgr[..., ::-1], np.uint8)]
