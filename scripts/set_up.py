@@ -103,7 +103,7 @@ def install_libraries(has_ros: bool) -> None:
         lock = VENV / "lock.txt"
         lock.write_text("\n".join(pins))
     ros = ["colcon-ros", "colcon-bash"] if has_ros else ["-r", "requirements/ros.txt"]
-    run(PYTHON, "-m", "pip", "install", "-c", lock, "-e", ".[captions,demo,dev,ray]", *ros)
+    run(PYTHON, "-m", "pip", "install", "-c", lock, "-e", ".[captions,dev,ray]", *ros)
 
 
 def repair_wheels() -> None:

@@ -5,8 +5,8 @@ from typing import Annotated
 
 from typer import Option, echo
 
-from drivesal_ros.cli.rank import Params
-from drivesal_ros.cli.train_options import print_rows
+from drivesal_ros.cli.options import DeviceOverride, Params
+from drivesal_ros.cli.tables import print_rows
 from drivesal_ros.errors import DrivesalError
 
 
@@ -17,7 +17,7 @@ def bench(
     points: Annotated[int, Option(min=1, max=5_000_000, help="In its cloud.")] = 120_000,
     frames: Annotated[int, Option(min=1, max=10_000, help="How many to time.")] = 10,
     params: Params = None,
-    device: Annotated[str | None, Option(help="auto, cpu, cuda or cuda:N.")] = None,
+    device: DeviceOverride = None,
     baseline: Annotated[bool, Option(help="Time the stock detector too.")] = True,
     floor: Annotated[bool, Option(help="Work out the least time this device could take.")] = True,
     paper: Annotated[bool, Option(help="Time ranking in the paper's configuration.")] = False,

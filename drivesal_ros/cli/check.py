@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
-from drivesal_ros.cli.replay import Duration, Overwrite, Params, Start
+from drivesal_ros.cli.options import Duration, Overwrite, Params, Start
 
 
 def check(

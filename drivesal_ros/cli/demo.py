@@ -6,8 +6,8 @@ from typing import Annotated, Any
 import typer
 
 from drivesal_ros.cli.generate import generate
+from drivesal_ros.cli.options import Overwrite
 from drivesal_ros.cli.replay import replay
-from drivesal_ros.cli.train_options import Overwrite
 
 _TOP = 5
 

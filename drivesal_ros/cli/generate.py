@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from drivesal_ros.cli.train_options import Overwrite
+from drivesal_ros.cli.options import Overwrite
 
 _RATE_HZ = 5
 

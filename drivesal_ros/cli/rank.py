@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option, echo
 
-from drivesal_ros.cli.train_options import Overwrite, print_rows
+from drivesal_ros.cli.options import Overwrite, Params
+from drivesal_ros.cli.tables import print_rows
 from drivesal_ros.errors import DrivesalError
 
 if TYPE_CHECKING:
     from drivesal_ros.settings import Settings
 
-Params = Annotated[Path | None, Option(help="A ROS parameter file.")]
 Weights = Annotated[str | None, Option(help="`default`, `generated`, or a weight file.")]
 
 

@@ -7,15 +7,11 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from drivesal_ros.cli.options import DeviceOverride, Duration, Overwrite, Params, Start
 from drivesal_ros.errors import DrivesalError
 
 if TYPE_CHECKING:
     from drivesal_ros.replay.job import Job
-
-Params = Annotated[Path | None, typer.Option(help="A ROS 2 parameter file.", show_default=False)]
-Start = Annotated[float, typer.Option(min=0, help="Seconds to skip after the first image.")]
-Duration = Annotated[float | None, typer.Option(help="Seconds to read.", show_default="all")]
-Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace earlier outputs.")]
 
 
 def replay(
@@ -26,7 +22,7 @@ def replay(
     live: Annotated[bool, typer.Option("--live", help="Go through the nodes, over DDS.")] = False,
     start: Start = 0.0,
     duration: Duration = None,
-    device: Annotated[str | None, typer.Option(help="auto, cpu, cuda or cuda:N.")] = None,
+    device: DeviceOverride = None,
     workers: Annotated[int | None, typer.Option(min=1, help="Bags to run at once.")] = None,
     ray: Annotated[
         str | None, typer.Option(help="Run the bags on this Ray cluster: address, auto or local.")

@@ -7,6 +7,7 @@ from typing import Annotated
 
 import typer
 
+from drivesal_ros.cli.options import Overwrite, Params
 from drivesal_ros.errors import DrivesalError
 
 
@@ -22,8 +23,8 @@ def saliency(
         Layer | None, typer.Option(help="Gaze with road objects (sage, the default), or alone.")
     ] = None,
     weights: Annotated[Path | None, typer.Option(help="From `drivesal train saliency`.")] = None,
-    params: Annotated[Path | None, typer.Option(help="A ROS parameter file.")] = None,
-    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace earlier maps.")] = False,
+    params: Params = None,
+    overwrite: Overwrite = False,
 ) -> None:
     """Write the network's saliency map of each image."""
     import cv2

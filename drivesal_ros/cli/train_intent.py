@@ -6,14 +6,8 @@ from typing import Annotated
 import typer
 from typer import Option
 
-from drivesal_ros.cli.train_options import (
-    Device,
-    Overwrite,
-    Resume,
-    Seed,
-    print_rows,
-    refuse_existing,
-)
+from drivesal_ros.cli.options import Device, Overwrite, Resume, Seed, refuse_existing
+from drivesal_ros.cli.tables import print_rows
 from drivesal_ros.errors import DrivesalError
 
 

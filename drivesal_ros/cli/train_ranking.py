@@ -7,8 +7,8 @@ from typing import Annotated
 
 from typer import Option, echo
 
+from drivesal_ros.cli.options import Device, Overwrite, Resume, Seed, refuse_existing
 from drivesal_ros.cli.rank import print_scorecard, read_tables
-from drivesal_ros.cli.train_options import Device, Overwrite, Resume, Seed, refuse_existing
 from drivesal_ros.errors import DrivesalError
 
 Paths = list[Path] | None

@@ -9,15 +9,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 from typer import Option
 
+from drivesal_ros.cli.options import Device, Overwrite, Resume, Seed, refuse_existing
 from drivesal_ros.cli.saliency import Layer
-from drivesal_ros.cli.train_options import (
-    Device,
-    Overwrite,
-    Resume,
-    Seed,
-    print_rows,
-    refuse_existing,
-)
+from drivesal_ros.cli.tables import print_rows
 
 if TYPE_CHECKING:
     from drivesal_ros.training.saliency.examples import Example

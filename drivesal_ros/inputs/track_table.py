@@ -15,7 +15,7 @@ import numpy as np
 
 from drivesal_ros.errors import DrivesalError
 from drivesal_ros.scene import vocabulary as words
-from drivesal_ros.scene.agents import MAX_AGENTS, Agents
+from drivesal_ros.scene.agents import APPEARANCE, MAX_AGENTS, Agents
 from drivesal_ros.scene.ego import EgoState
 from drivesal_ros.scene.labels import LabelledFrame
 
@@ -28,15 +28,6 @@ _MEASURES = {
     "size_m": ("length", "width", "height"),
     "yaw_rad": ("yaw",),
     "box_px": ("left", "top", "right", "bottom"),
-}
-_ATTRIBUTES: dict[str, type[words.Word]] = {
-    "colour": words.Colour,
-    "lower_colour": words.Colour,
-    "light": words.Light,
-    "facing": words.Answer,
-    "subtype": words.Subtype,
-    "age": words.Age,
-    "looking": words.Answer,
 }
 _MEASURE_COLUMNS = tuple(name for names in _MEASURES.values() for name in names)
 _NUMBERS = (*_MEASURE_COLUMNS, "occlusion", "ego_speed", "ego_yaw_rate")
@@ -123,7 +114,7 @@ def _parsers(labels: bool) -> dict[str, Callable[[str], Any]]:
         "class": partial(_word, words.AgentClass),
         **dict.fromkeys(_NUMBERS, _number),
         "intention": partial(_word, words.Intention),
-        **{name: partial(_word, kind) for name, kind in _ATTRIBUTES.items()},
+        **{name: partial(_word, kind) for name, kind in APPEARANCE.items()},
         **({"votes": _votes, "caption": str} if labels else {}),
         "format_version": _version,
     }
@@ -213,7 +204,7 @@ def _frame(stamp_ns: int, all_rows: list[Row], path: Path) -> LabelledFrame:
         track=tracks,
         kind=[row.get("class", words.AgentClass.OTHER) for row in rows],
         **{field: numbers(*names) for field, names in _MEASURES.items()},
-        **{name: [row.get(name, 0) for row in rows] for name in _ATTRIBUTES},
+        **{name: [row.get(name, 0) for row in rows] for name in APPEARANCE},
     )
     return LabelledFrame(
         stamp_ns=stamp_ns,
@@ -238,7 +229,7 @@ def _agent_cells(frame: LabelledFrame, row: int) -> Row:
         "class": words.AgentClass(frame.agents.kind[row]).label,
         **dict(zip(_MEASURE_COLUMNS, map(_spell, measures), strict=True)),
         "occlusion": _spell(frame.occlusion[row]).partition(".")[0],
-        **{name: kind(columns[name][row]).label for name, kind in _ATTRIBUTES.items()},
+        **{name: kind(columns[name][row]).label for name, kind in APPEARANCE.items()},
         "votes": "".join(map(str.__mul__, VOTE_LETTERS, frame.votes[row].tolist())),
         "caption": frame.captions[row],
     }

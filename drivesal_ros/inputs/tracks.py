@@ -10,21 +10,12 @@ import numpy as np
 from drivesal_ros.errors import DrivesalError
 from drivesal_ros.inputs.ego import yaw_of
 from drivesal_ros.scene import vocabulary as words
-from drivesal_ros.scene.agents import MAX_AGENTS, Agents
+from drivesal_ros.scene.agents import APPEARANCE, MAX_AGENTS, Agents
 from drivesal_ros.scene.arrays import Floats
 from drivesal_ros.scene.transforms import transform_points, wrap_angle
 from drivesal_ros.scene.vocabulary import AgentClass
 from drivesal_ros.settings.inputs import TrackSettings
 
-_APPEARANCE: dict[str, type[words.Word]] = {
-    "colour": words.Colour,
-    "lower_colour": words.Colour,
-    "light": words.Light,
-    "facing": words.Answer,
-    "subtype": words.Subtype,
-    "age": words.Age,
-    "looking": words.Answer,
-}
 _SYNONYMS = {
     AgentClass.OTHER: "unknown misc obstacle barrier cone traffic_cone animal",
     AgentClass.CAR: "vehicle van suv automobile regular_vehicle",
@@ -148,7 +139,7 @@ def _own(rows: Any) -> Agents:
         ],
         **{
             name: word(kind, [getattr(row.appearance, name) for row in rows])
-            for name, kind in _APPEARANCE.items()
+            for name, kind in APPEARANCE.items()
         },
     )
 

@@ -6,14 +6,12 @@ import numpy as np
 
 from drivesal_ros.errors import DrivesalError
 from drivesal_ros.outputs.typestore import build, header, stamp_ns_of, typestore
-from drivesal_ros.scene.agents import Agents
+from drivesal_ros.scene.agents import APPEARANCE, Agents
 from drivesal_ros.scene.arrays import Floats, Pixels
 from drivesal_ros.scene.ego import EgoState
 from drivesal_ros.scene.path import EgoPath
 from drivesal_ros.scene.result import Ranking, Relations, Result
 from drivesal_ros.scene.vocabulary import Intention, IntentionSource, TurnSignal
-
-_APPEARANCE = ("colour", "lower_colour", "light", "facing", "subtype", "age", "looking")
 
 
 def _format_version() -> int:
@@ -96,7 +94,7 @@ def _track_fields(agents: Agents, row: int) -> dict[str, Any]:
         "velocity": vector(agents.velocity_mps[row]),
         "appearance": build(
             "drivesal_ros/Appearance",
-            **{name: int(getattr(agents, name)[row]) for name in _APPEARANCE},
+            **{name: int(getattr(agents, name)[row]) for name in APPEARANCE},
         ),
     }
 
@@ -174,7 +172,7 @@ def _read_ranking(rows: list[Any]) -> Ranking:
         relative_velocity_mps=vectors("relative_velocity", "xy"),
         velocity_std_mps=column("velocity_std"),
         box_px=column("box"),
-        **{name: [getattr(row.appearance, name) for row in rows] for name in _APPEARANCE},
+        **{name: [getattr(row.appearance, name) for row in rows] for name in APPEARANCE},
     )
     return Ranking(
         agents=agents,

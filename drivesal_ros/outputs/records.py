@@ -4,6 +4,7 @@ import math
 from typing import Any
 
 from drivesal_ros.scene import vocabulary as words
+from drivesal_ros.scene.agents import APPEARANCE
 from drivesal_ros.scene.arrays import Floats, Ints
 from drivesal_ros.scene.result import Ranking, Result
 
@@ -35,13 +36,7 @@ def frame_record(stamp_ns: int, ranking: Ranking) -> dict[str, Any]:
         "confidence": _numbers(agents.confidence),
         "range_estimated": agents.range_estimated.tolist(),
         "velocity_std": _numbers(agents.velocity_std_mps),
-        "colour": _labels(words.Colour, agents.colour),
-        "lower_colour": _labels(words.Colour, agents.lower_colour),
-        "light": _labels(words.Light, agents.light),
-        "facing": _labels(words.Answer, agents.facing),
-        "subtype": _labels(words.Subtype, agents.subtype),
-        "age": _labels(words.Age, agents.age),
-        "looking": _labels(words.Answer, agents.looking),
+        **{name: _labels(kind, getattr(agents, name)) for name, kind in APPEARANCE.items()},
     }
     rows = [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
     return {"format_version": FORMAT_VERSION, "stamp_ns": stamp_ns, "agents": rows}

@@ -7,9 +7,20 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from drivesal_ros.scene import vocabulary as words
 from drivesal_ros.scene.arrays import Bools, Floats, Ints
 
 MAX_AGENTS = 1000  # in one frame
+# The columns that say how an agent looks, with their words.
+APPEARANCE: dict[str, type[words.Word]] = {
+    "colour": words.Colour,
+    "lower_colour": words.Colour,
+    "light": words.Light,
+    "facing": words.Answer,
+    "subtype": words.Subtype,
+    "age": words.Age,
+    "looking": words.Answer,
+}
 
 
 def _column(blank: float, *shape: int) -> Any:
@@ -42,15 +53,15 @@ class Agents:
     @classmethod
     def of(cls, count: int, **columns: ArrayLike) -> "Agents":
         """`count` agents with the given columns (broadcast), and the rest unknown."""
-        filled: dict[str, Any] = {}
+        filled: dict[str, Any] = dict(columns)  # a name that is no column fails below
         for column in fields(cls):
             blank = column.metadata["blank"]
             values = np.full((count, *column.metadata["shape"]), blank)
-            given = columns.pop(column.name, blank)
+            given = columns.get(column.name, blank)
             if count:
                 values[...] = given
             filled[column.name] = values
-        return cls(**filled, **columns)
+        return cls(**filled)
 
     @classmethod
     def join(cls, parts: Sequence["Agents"]) -> "Agents":

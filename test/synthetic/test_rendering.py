@@ -17,7 +17,7 @@ from drivesal_ros.synthetic.recording import write_drive
 from drivesal_ros.synthetic.script import Look, Script
 from drivesal_ros.synthetic.sensors import Rig, Sensors
 
-pytest.importorskip("embreex", reason="rendering needs the `demo` extra")
+pytest.importorskip("embreex", reason="rendering needs x86-64")
 RIG = Rig(camera_width_px=320)
 
 

@@ -41,7 +41,7 @@ class World:
             from embreex.rtcore_scene import EmbreeScene
         except ImportError as error:
             raise DrivesalError(
-                "Rendering a generated drive needs embreex: pip install 'drivesal_ros[demo]'."
+                "Rendering a generated drive needs embreex, which is built for x86-64."
             ) from error
         self.actors = _actors(scenario, time_s, rows)
         parts = [town, *self.actors]

@@ -149,7 +149,8 @@ class Recipe:
             identity=self.identity,
             clip_norm=2.0,
         )
-        fit(model, draw, loss_of, torch.optim.AdamW(groups, weight_decay=0.05, foreach=True), run)
+        optimiser = torch.optim.AdamW(groups, weight_decay=0.05, foreach=True)
+        fit(model, draw, lambda batch: loss_of(dict(batch)), optimiser, run)
 
     def _scaled(self, count: int) -> int:
         return max(round(count * self.effort), 1)

@@ -97,7 +97,7 @@ class SensedPool:
     ) -> None:
         config = self._model.config
         views = [upload(shot.frame, self._device) for shot in shots]
-        features = [self._backbone and self._backbone(view.image_rgb) for view in views]
+        features = [self._backbone(view.image_rgb) if self._backbone else None for view in views]
         first_key: dict[int, int] = {}
 
         def store(number: int, situation: Situation) -> int:

@@ -25,11 +25,12 @@ def vote_targets(frames: Sequence[LabelledFrame], by_paper_rule: bool = False) -
 
     Between two nearby ratings of a track, the distribution is interpolated.
     """
-    targets = [np.zeros((len(frame.agents), len(Level))) for frame in frames]
-    waiting = defaultdict(list)  # each track's rows from its last rating on
+    targets: list[Floats] = [np.zeros((len(frame.agents), len(Level))) for frame in frames]
+    # Each track's rows from its last rating on.
+    waiting: dict[int, list[tuple[int, Floats]]] = defaultdict(list)
     for frame, target in zip(frames, targets, strict=True):
         votes = frame.votes
-        rated = votes.any(axis=1)
+        rated = votes.sum(axis=1) > 0
         shares = np.eye(len(Level))[paper_label(votes)] if by_paper_rule else votes
         target[rated] = shares[rated] / shares[rated].sum(axis=1, keepdims=True)
         for track, row, is_rated in zip(frame.agents.track, target, rated, strict=True):
