@@ -9,7 +9,7 @@ from drivesal_ros.cli.check import check
 from drivesal_ros.cli.compare import compare
 from drivesal_ros.cli.demo import demo
 from drivesal_ros.cli.generate import generate
-from drivesal_ros.cli.rank import evaluate, rank
+from drivesal_ros.cli.rank import evaluate, rank, ranking_streams
 from drivesal_ros.cli.replay import replay
 from drivesal_ros.cli.saliency import saliency
 from drivesal_ros.cli.soak import soak
@@ -37,6 +37,7 @@ app.command()(bench)
 app.command()(soak)
 app.add_typer(train, name="train")
 train.command("ranking")(train_ranking)
+train.command()(ranking_streams)
 train.command("saliency")(train_saliency)
 train.command()(saliency_experiment)
 train.command()(saliency_score)

@@ -1,4 +1,4 @@
-"""`drivesal rank` and `drivesal evaluate`: the ranking model on track tables."""
+"""`drivesal rank`, and the commands that score the ranking model."""
 
 import json
 from pathlib import Path
@@ -72,6 +72,24 @@ def evaluate(
         echo(json.dumps(scorecard.figures(), indent=2))
     else:
         print_scorecard(scorecard.figures())
+
+
+def ranking_streams(
+    scenes: Annotated[int, Option(min=1, help="How many junctions to generate.")] = 40,
+    params: Params = None,
+    weights: Weights = None,
+) -> None:
+    """Score the ranking without each pixel and point stream, on unseen generated junctions."""
+    settings = _settings(params, weights)
+
+    from rich.console import Console
+    from rich.progress import track
+
+    from drivesal_ros.ranking.model import load_model
+    from drivesal_ros.training.ranking.ablation import score_streams
+
+    shown = track(range(scenes), "Scenes", console=Console(stderr=True))
+    print_rows(score_streams(load_model(settings.ranking.weights), settings, shown))
 
 
 def read_tables(paths: list[Path], need_votes: bool) -> dict[Path, list[Any]]:

@@ -19,7 +19,7 @@ from drivesal_ros.scene.ego import EgoState
 from drivesal_ros.scene.path import EgoPath
 from drivesal_ros.scene.result import Ranking, Relations
 from drivesal_ros.scene.view import View
-from drivesal_ros.scene.vocabulary import Level
+from drivesal_ros.scene.vocabulary import Answer, Level
 from drivesal_ros.settings import Settings
 
 _NOMINAL_FOCAL_PER_WIDTH = 0.6
@@ -109,8 +109,10 @@ class Ranker:
             semantics = self._segmenter(view.image_rgb).float() if self._segmenter else None
             rows |= self._model.streams.encode(sense(situation, view, features, config, semantics))
             use = settings.ranking
-            wanted = rows["has"].new_tensor([use.use_rgb, use.use_depth, use.use_points])
-            rows["has"] = rows["has"] * wanted
+            # The streams know signals only from renderings, so a measured facing has the last word.
+            unread = agents.facing == Answer.UNKNOWN
+            wanted = np.outer(unread, [use.use_rgb, use.use_depth, use.use_points])
+            rows["has"] = rows["has"] * rows["has"].new_tensor(wanted)
         frames, index = self._history.push(stamp_ns, agents.track, rows)
         return join_clip(frames, torch.from_numpy(index).to(self._device))
 

@@ -145,3 +145,10 @@ def test_the_paper_configuration_trains_on_a_labelled_drive_and_runs(tmp_path):
     pipeline = Pipeline(load_settings(None, {"ranking.weights": str(out)}))
     ranking = pipeline.process(replace(frame, tracks=truth.agents)).ranking
     assert ranking.probabilities[:, [0, 3]].sum(axis=1) == pytest.approx([1] * len(truth.agents))
+
+
+def test_each_stream_is_scored_on_an_unseen_junction():
+    _, _, *rows = run("train", "ranking-streams", "--scenes", 1).splitlines()
+    cells = [[cell.strip() for cell in row.strip("|").split("|")] for row in rows]
+    assert [row[0] for row in cells] == ["all", "no rgb", "no depth", "no points", "geometry alone"]
+    assert all(float(row[-1]) > 0.3 for row in cells)

@@ -12,7 +12,10 @@ from drivesal_ros.ranking.model import JointModel
 from drivesal_ros.ranking.ranker import Ranker
 from drivesal_ros.ranking.tables import rank_table, with_velocities
 from drivesal_ros.replay.importance_metrics import importance_metrics, median_vote
+from drivesal_ros.scene.agents import Agents
+from drivesal_ros.scene.arrays import Ints
 from drivesal_ros.scene.labels import LabelledFrame
+from drivesal_ros.scene.result import Ranking
 from drivesal_ros.scene.vocabulary import Level
 from drivesal_ros.settings import Settings
 from drivesal_ros.training.ranking.caption_metrics import caption_metrics
@@ -20,6 +23,11 @@ from drivesal_ros.training.ranking.hindsight import recorded_moments
 from drivesal_ros.training.ranking.teacher import teach
 
 FORMAT_VERSION = 1
+
+
+def rows_of(agents: Agents, ranking: Ranking) -> Ints:
+    """Where each of the agents stands in their ranking."""
+    return np.argsort(ranking.agents.track)[np.argsort(np.argsort(agents.track))]
 
 
 class Scorecard:
@@ -36,7 +44,7 @@ class Scorecard:
         rankings = rank_table(frames, Ranker(settings, torch.device("cpu"), model), settings)
         moments = recorded_moments(list(with_velocities(frames)), slice(None))
         for frame, ranking, moment in zip(frames, rankings, moments, strict=True):
-            rows = np.argsort(ranking.agents.track)[np.argsort(np.argsort(frame.agents.track))]
+            rows = rows_of(frame.agents, ranking)
             pairs = zip(frame.captions, rows, strict=True)
             self._captions += [(said, ranking.captions[row] or "") for said, row in pairs if said]
             if not frame.votes.any():
