@@ -6,9 +6,12 @@
     <transport_descriptor>
       <transport_id>shared_memory</transport_id>
       <type>SHM</type>
-      <!-- One 5760x1200 frame fits a message, and six fit the segment. -->
-      <maxMessageSize>33554432</maxMessageSize>
+      <!-- Do not raise this. Fast DDS 2.14 cuts 60 bytes off a larger message if the first of
+           them is 0x80, so large frames must travel as fragments. -->
+      <maxMessageSize>65500</maxMessageSize>
+      <!-- Six 5760x1200 frames fit the segment, and their fragments fit the queue. -->
       <segment_size>134217728</segment_size>
+      <port_queue_capacity>4096</port_queue_capacity>
     </transport_descriptor>
     <transport_descriptor>
       <!-- The socket buffers are the kernel's defaults: see docs/vehicle.md to raise them. -->
