@@ -187,6 +187,9 @@
       layer: "sage"
       # The widest map to publish.
       max_width_px: 960
+      # Run the network on every Nth frame that is processed, and reuse its answer between. The
+      # agent, depth and intent steps still follow every frame.
+      network_every: 1
       # Time constant that evens out small changes; 0 for none.
       steadiness_s: 0.2
       # Tracked agents are at least this share of the peak; 0 for off.

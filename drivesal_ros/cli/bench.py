@@ -73,8 +73,10 @@ def bench(
     if floor:
         least = timing.floor_ms(load, settings, ours.device)
         echo(
-            "Floor: {gflop:.0f} GFLOP in {operations_ms:.1f} ms, and "
-            "{megabytes:.1f} MB copied in {bytes_ms:.1f} ms.".format(**least)
+            "Floor in {precision}: {gflop:.0f} GFLOP in {operations_ms:.1f} ms, and "
+            "{megabytes:.1f} MB copied in {bytes_ms:.1f} ms.".format(
+                precision="float16" if on_gpu else "float32", **least
+            )
         )
 
 

@@ -68,7 +68,8 @@ def _depth(view: View, size: tuple[int, int]) -> Tensor:
     rows, columns = size
     u, v = (view.pixels_px * (rows / view.image_rgb.shape[1])).long().unbind(1)
     cells = v.clamp(max=rows - 1) * columns + u.clamp(max=columns - 1)
-    nearness = _NEAR_M / view.points_m.norm(dim=1).clamp(min=_NEAR_M)
+    range_m = view.points_m.square().sum(dim=1).sqrt()  # `norm` is many times slower on columns
+    nearness = _NEAR_M / range_m.clamp(min=_NEAR_M)
     values = torch.stack([nearness, (view.height_m < _GROUND_M).float()])
     blank = values.new_zeros(2, rows * columns)
     return blank.scatter_reduce(1, cells.expand(2, -1), values, "amax").view(2, rows, columns)

@@ -38,7 +38,8 @@ def lidar_nearness(view: View, camera: Camera, elsewhere: Tensor, near_m: float)
     rows, columns = elsewhere.shape
     column = (view.pixels_px[:, 0] * (columns / camera.lens.width_px)).long().clamp(0, columns - 1)
     row = (view.pixels_px[:, 1] * (rows / camera.lens.height_px)).long().clamp(0, rows - 1)
-    ranges_m = (view.points_m - view.points_m.new_tensor(camera.position_m)).norm(dim=1)
+    offsets_m = view.points_m - view.points_m.new_tensor(camera.position_m)
+    ranges_m = offsets_m.square().sum(dim=1).sqrt()
     nearness = elsewhere.new_zeros(rows * columns).scatter_reduce(
         0, row * columns + column, near_m / ranges_m.clamp(min=near_m), "amax"
     )

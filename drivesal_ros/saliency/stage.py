@@ -38,6 +38,8 @@ class SaliencyStage:
         """Forget earlier frames."""
         self._network.reset()
         self._last: tuple[int, Tensor] | None = None
+        self._answer: tuple[Tensor, Tensor | None] | None = None
+        self._answer_uses, self._answer_shape = 0, torch.Size()
 
     @torch.inference_mode()
     def update(
@@ -46,8 +48,13 @@ class SaliencyStage:
         """The map with its peak at 255, and the backbone's features if the network has them."""
         options = settings.saliency
         height_px, width_px = view.image_rgb.shape[1:]
-        ahead_rad = travel_rad(path, frame.ego.speed_mps)
-        saliency, features = self._network(view.image_rgb, view.camera, ahead_rad)
+        fresh = self._answer_uses < options.network_every
+        if self._answer is None or not fresh or self._answer_shape != view.image_rgb.shape:
+            ahead_rad = travel_rad(path, frame.ego.speed_mps)
+            self._answer = self._network(view.image_rgb, view.camera, ahead_rad)
+            self._answer_uses, self._answer_shape = 0, view.image_rgb.shape
+        self._answer_uses += 1
+        saliency, features = self._answer
         saliency = self._steady(saliency, frame.stamp_ns, options.steadiness_s)
 
         if options.layer == "sage":

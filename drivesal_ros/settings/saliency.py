@@ -38,6 +38,14 @@ class SaliencySettings(Group):
         "sage", "`sage` is gaze with road objects and the stages; `gaze` is gaze alone."
     )
     max_width_px: int = setting(960, "The widest map to publish.", ge=16, le=8192, live=True)
+    network_every: int = setting(
+        1,
+        "Run the network on every Nth frame that is processed, and reuse its answer between. "
+        "The agent, depth and intent steps still follow every frame.",
+        ge=1,
+        le=10,
+        live=True,
+    )
     steadiness_s: float = setting(
         0.2, "Time constant that evens out small changes; 0 for none.", ge=0, le=5, live=True
     )

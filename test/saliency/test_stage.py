@@ -169,3 +169,13 @@ def test_an_uncalibrated_black_image_still_gives_a_map(run, slow):
     saliency = run(frame, NOBODY)
     assert saliency.max() == 255
     assert mean_column(saliency) == pytest.approx(384, abs=100)
+
+
+def test_the_network_can_rest_on_every_second_frame(run):
+    frame, _ = capture(10)
+    flipped = replace(frame, image_rgb=frame.image_rgb[:, ::-1].copy())
+    changes = GAZE | {"saliency.network_every": 2, "saliency.steadiness_s": 0}
+    first = run(frame, NOBODY, changes)
+    second, third = (run(flipped, NOBODY, changes, after=True) for _ in range(2))
+    assert np.array_equal(second, first)
+    assert np.array_equal(third, run(flipped, NOBODY, GAZE))
