@@ -43,13 +43,15 @@ def score_streams(
         features = [backbone(view.image_rgb) for view in views]
         for noise in (Noise.draw(rng) for _ in range(_DRAWS)):
             rankers = {name: Ranker(settings, device, model) for name in _CHOICES}
-            for shot, *sensed in zip(shots, views, features, strict=True):
+            for shot, view, encoded in zip(shots, views, features, strict=True):
                 agents, ego, intention, kept = noise.apply(shot.lesson.frame, rng)
                 path = predict_path(ego, intention, settings.vehicle, agents)
                 votes.append(np.rint(_RATERS * shot.lesson.target[kept]).astype(int))
                 for name, ranker in rankers.items():
                     chosen = _with_streams(settings, _CHOICES[name])
-                    ranking = ranker.update(shot.frame.stamp_ns, agents, ego, path, chosen, *sensed)
+                    ranking = ranker.update(
+                        shot.frame.stamp_ns, agents, ego, path, chosen, view, encoded
+                    )
                     scores[name].append(ranking.score[rows_of(agents, ranking)])
     return [
         {"streams": name} | importance_metrics(np.concatenate(parts), None, np.concatenate(votes))
