@@ -40,6 +40,7 @@ IS_SIGNAL = np.array([kind in SIGNALS for kind in AgentClass])
 
 # How much heights vary within each AgentClass, as a share.
 _HEIGHT_STD = np.array([0.8, 0.14, 0.3, 0.15, 0.13, 0.13, 0.13, 0.3, 0.2])
+_SHOULDERS_M, _SHOULDERS_STD = 0.5, 0.4
 _PITCH_STD_RAD = 0.012
 _BORDER = 0.012  # of the image's height
 _BONNET_HEIGHT_M = 1.0
@@ -73,6 +74,11 @@ def sight(found: Agents, camera: Camera, ground: Ground) -> Rows:
     share = height_std**2 / (height_std**2 + contact_std**2)
     rows["guess_m"] = by_contact_m**share * by_height_m ** (1 - share)
     rows["guess_std"] = np.maximum(height_std * np.sqrt(1 - share), 0.1)
+    # Half of a person would seem twice as far, so the width must do.
+    halved = _feet_hidden(found)
+    by_width_m = _SHOULDERS_M / rows["width_rad"].clip(1e-3)
+    rows["guess_m"][halved] = np.minimum(rows["guess_m"], by_width_m)[halved]
+    rows["guess_std"][halved] = _SHOULDERS_STD
     place_by_image(rows, rows["guess_m"], camera)
     return rows
 
@@ -135,6 +141,13 @@ def evenly(chosen: Bools, count: int) -> Ints:
     order = np.argsort(~chosen, axis=1, kind="stable")
     ranks = np.linspace(0, 1, count) * (chosen.sum(axis=1, keepdims=True) - 1).clip(0)
     return np.take_along_axis(order, np.rint(ranks).astype(int), axis=1)
+
+
+def _feet_hidden(found: Agents) -> Bools:
+    """Which people stand behind a vehicle, so that their box may end where it begins."""
+    feet_px = boxes.inner(found.box_px, (0, 1, 1, 1.2))
+    behind = (boxes.shares_inside(feet_px, found.box_px) > 0.3) & IS_VEHICLE[found.kind]
+    return found.is_a(AgentClass.PEDESTRIAN) & behind.any(axis=1)
 
 
 def _edge_rays(box_px: Floats, camera: Camera) -> Floats:

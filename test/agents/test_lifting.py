@@ -58,6 +58,18 @@ def test_a_pedestrian_behind_a_parked_car_is_no_passenger():
     assert error_m(results[-1], things) < 0.4
 
 
+@pytest.mark.parametrize("shown", [0.25, 0.5])
+def test_a_pedestrian_seen_only_above_a_car_is_not_put_at_the_wall_behind(shown):
+    def top_only(_, frame, found):
+        box_px = found.box_px.copy()
+        box_px[1, 3] = box_px[1, 1] + shown * (box_px[1, 3] - box_px[1, 1])
+        return frame, replace(found, box_px=box_px)
+
+    low, wall = thing(CAR, 12, -4, size=(4.2, 1.8, 1.3)), thing(OTHER, 35, -12, size=(0.3, 12, 5))
+    results, things = drive(low, thing(WALKER, 16, -5.2), wall, edit=top_only, seconds=0.3)
+    assert error_m(results[-1], things[:2]) < 0.4
+
+
 @pytest.mark.parametrize("slope", [-0.08, 0.08])
 def test_a_slope_is_road_and_agents_stand_on_it(slope):
     results, things = drive(thing(CAR, 18, 3, z=18 * slope), slope=slope, seconds=0.3)
