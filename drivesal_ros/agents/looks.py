@@ -10,8 +10,8 @@ from drivesal_ros.scene.vocabulary import AgentClass, Answer, Colour, Light
 
 # Each look's words, how long a reading is remembered, and the weight of one that tells nothing.
 _LOOKS = {
-    "colour": (Colour, 2.0, 0.03),
-    "lower_colour": (Colour, 2.0, 0.03),
+    "colour": (Colour, 8.0, 0.03),
+    "lower_colour": (Colour, 8.0, 0.03),
     "light": (Light, 0.2, 0.3),
     "facing": (Answer, 2.0, 0.15),
 }

@@ -17,7 +17,7 @@ _ROAD = (-0.3, 1.0, 1.3, 1.35)
 _SIDE = 10
 _LEAST_PX = 6
 _USUAL_ROAD = 0.4  # brightness
-_SHADE_LIMITS = (0.22, 0.32, 0.6, 0.68)
+_SHADE_LIMITS = (0.22, 0.34, 0.52, 0.76)
 _SHADES = (Colour.BLACK, Colour.UNKNOWN, Colour.GREY, Colour.UNKNOWN, Colour.WHITE)
 _HUE_LIMITS_DEG = (-95, -35, 14, 40, 70, 170)
 _HUES = "BLUE UNKNOWN RED ORANGE YELLOW GREEN BLUE"
@@ -38,8 +38,9 @@ def read_colours(image_rgb: Tensor, box_px: Floats, part: Floats, hidden: Floats
     shade = np.array(_SHADES)[np.digitize(lightness, _SHADE_LIMITS)]
     shade *= (shade != Colour.BLACK) | (highlight < _SHADE_LIMITS[1])
     best, total = vivid.max(axis=1), vivid.sum(axis=1)
+    # What hides the part may have lent it its hue.
     colour = np.where(
-        (best > 0.25) & (best > 0.6 * total), vivid.argmax(axis=1), shade * (total < 0.2)
+        (best > 0.25 + hidden) & (best > 0.6 * total), vivid.argmax(axis=1), shade * (total < 0.2)
     )
     return colour * ((boxes.extents(part_px).min(axis=1) >= _LEAST_PX) & (hidden < 0.3))
 

@@ -127,6 +127,14 @@ def test_paint_is_unknown_when_hidden_tiny_dark_or_filmed_without_colour():
     assert not read(red[..., [0, 0, 0]], [car], [CAR_BOX])["colour"]
 
 
+def test_paint_does_not_take_the_hue_of_what_stands_in_front():
+    front = [0, 40, 68, 150]
+    image = fill(fill(picture(), [40, 60, 140, 120], (120, 120, 122)), front, (170, 25, 30))
+    image[60:120, 68:74] = 255, 40, 30  # a brake light
+    seen = read(image, [AgentClass.CAR] * 2, [front, [40, 60, 140, 120]])
+    assert seen["colour"] != Colour.RED
+
+
 def test_a_tracked_light_rides_out_a_dark_frame_and_follows_a_change():
     shown = [Light.RED] * 5 + [None] + [Light.RED] * 2 + [Light.GREEN] * 5 + [None] * 10
 
