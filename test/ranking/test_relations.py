@@ -93,6 +93,12 @@ def test_the_frame_rate_does_not_change_the_answer(rate_hz):
     assert found[0]["velocity"] == pytest.approx([7, 0], abs=0.05)
 
 
+def test_an_imminent_collision_ranks_before_whatever_else_is_high():
+    probabilities = np.array([[0, 0, 0.15, 0.85], [0, 1, 0, 0], [0, 0, 1, 0]])
+    _, score, _ = Levels().update(0, np.arange(3), probabilities, np.arange(3) > 0, 0.5)
+    assert score[0] < score[1] < score[2] <= 1
+
+
 def test_a_level_rises_at_once_and_falls_only_after_the_hold():
     levels, seen = Levels(), []
     for step, level in enumerate([1, 3, 1, 3, 1, 1, 1, 1, 1, 1, 1]):
