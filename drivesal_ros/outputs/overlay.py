@@ -170,7 +170,7 @@ def _panel(result: Result, width_px: int, text_px: int, line_count: int) -> Pixe
 
 def _status(result: Result, more_captions: int) -> str:
     parts = [
-        f"{result.ego.speed_mps * 3.6:.0f} km/h" if result.ego.known else "speed unknown",
+        f"{round(result.ego.speed_mps * 3.6)} km/h" if result.ego.known else "speed unknown",
         f"going {result.path.intention.label}",
         f"agents: {len(result.ranking.agents)}",
         *([f"captions not shown: {more_captions}"] if more_captions else []),

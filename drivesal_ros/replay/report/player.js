@@ -52,7 +52,7 @@ function egoText({ ego, missing, count, agents }) {
   return [
     ...(count ? [] : ["none in this frame"]),
     ...(count > agents.length ? [`the first ${agents.length} of ${count}`] : []),
-    ...(ego.speed === null ? [] : [`ego car at ${(3.6 * ego.speed).toFixed(0)} km/h`]),
+    ...(ego.speed === null ? [] : [`ego car at ${Math.round(3.6 * ego.speed)} km/h`]),
     `going ${ego.intention}`,
     ...missing.map((name) => `no ${names[name]}`),
   ].join(" · ");
