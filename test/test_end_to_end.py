@@ -5,12 +5,14 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import torch
 from caption_check import false_claims_in
 
 from drivesal_ros.benchmark.workloads import recorded
 from drivesal_ros.outputs.records import result_record
 from drivesal_ros.pipeline import Pipeline
 from drivesal_ros.scene.vocabulary import Intention
+from drivesal_ros.settings import Settings
 from drivesal_ros.settings.files import load_settings
 from drivesal_ros.synthetic import scenes
 from drivesal_ros.synthetic.sensors import Rig, Sensors
@@ -94,3 +96,19 @@ def test_the_agent_that_holds_the_ego_car_comes_first(pipeline, data, drive, par
     assert (top["class"], top["level"]) == (first, "high")
     assert claim in top["caption"]
     assert not [a for a in rest if a["class"] == "car" and a["level"] == "high"]
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
+def test_the_gpu_ranks_and_looks_as_the_cpu_does():
+    frames, truth = render(scenes.pedestrian_ahead())
+    pipelines = (
+        Pipeline(Settings(device="cuda")),
+        Pipeline(Settings(device="cpu", precision="float32")),
+    )
+    fast, exact = ([each.process(frame) for frame in frames][-1] for each in pipelines)
+    assert np.corrcoef(fast.saliency.ravel(), exact.saliency.ravel())[0, 1] > 0.98
+    for track in (scenes.SUBJECT, scenes.PARKED):
+        ours, theirs = (found(result_record(r)["agents"], truth, track) for r in (fast, exact))
+        assert ours["position"] == pytest.approx(theirs["position"], abs=0.05)
+        assert ours["score"] == pytest.approx(theirs["score"], abs=0.02)
+        assert ours["level"] == theirs["level"]
