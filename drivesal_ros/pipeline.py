@@ -45,19 +45,18 @@ class Pipeline:
         watch.lap("upload")
 
         if frame.tracks is None:
-            ahead = predict_path(frame.ego, frame.intention, settings.vehicle)
-            agents = self.finder.update(frame, view, ahead, settings, watch)
+            agents = self.finder.update(frame, view, settings, watch)
+            ego = self.finder.ego
         else:
             agents = self._given.update(frame.stamp_ns, frame.tracks, frame.ego, frame.camera)
-        path = predict_path(frame.ego, frame.intention, settings.vehicle, agents)
+            ego = self._given.ego
+        path = predict_path(ego, frame.intention, settings.vehicle, agents)
         watch.lap("track")
 
         saliency, features = self._saliency.update(frame, view, agents, path, settings)
         watch.lap("saliency")
 
-        ranking = self._ranker.update(
-            frame.stamp_ns, agents, frame.ego, path, settings, view, features
-        )
+        ranking = self._ranker.update(frame.stamp_ns, agents, ego, path, settings, view, features)
         watch.lap("rank")
 
         return Result(

@@ -13,7 +13,6 @@ from drivesal_ros.scene.camera import Camera
 from drivesal_ros.scene.ego import EgoState
 from drivesal_ros.scene.frame import Cloud, Frame
 from drivesal_ros.scene.lenses import Pinhole
-from drivesal_ros.scene.path import predict_path
 from drivesal_ros.scene.transforms import BASE_FROM_OPTICAL, box_corners, rigid, transform_points
 from drivesal_ros.scene.view import upload
 from drivesal_ros.scene.vocabulary import AgentClass
@@ -96,9 +95,8 @@ class Finder:
     @torch.inference_mode()
     def __call__(self, frame, found):
         self.finder.detector = lambda _: found
-        path = predict_path(frame.ego, None, self.settings.vehicle)
         view = upload(frame, self.device)
-        return self.finder.update(frame, view, path, self.settings, Stopwatch(self.device))
+        return self.finder.update(frame, view, self.settings, Stopwatch(self.device))
 
 
 def drive(

@@ -98,6 +98,15 @@ def test_the_agent_that_holds_the_ego_car_comes_first(pipeline, data, drive, par
     assert not [a for a in rest if a["class"] == "car" and a["level"] == "high"]
 
 
+def test_without_a_yaw_rate_the_path_follows_the_turn_in_the_images(pipeline, data):
+    frames = recorded(data / "drives/kitti_junction/bag", Settings(), 3).frames
+    pipeline.reset()
+    for frame in frames:
+        result = pipeline.process(replace(frame, ego=replace(frame.ego, yaw_rate_radps=np.nan)))
+    assert result.path.intention == Intention.LEFT
+    assert np.isnan(result.ego.yaw_rate_radps)
+
+
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
 def test_the_gpu_ranks_and_looks_as_the_cpu_does():
     frames, truth = render(scenes.pedestrian_ahead())

@@ -24,12 +24,11 @@ from drivesal_ros.scene.camera import Camera
 from drivesal_ros.scene.ego import EgoState
 from drivesal_ros.scene.frame import Frame
 from drivesal_ros.scene.lenses import Cylinder
-from drivesal_ros.scene.path import EgoPath, predict_path
+from drivesal_ros.scene.path import predict_path
 from drivesal_ros.scene.transforms import BASE_FROM_OPTICAL, planar
 from drivesal_ros.scene.view import View
 from drivesal_ros.settings import Settings
 
-_TOWN_SPEED_MPS = 5.0
 _RECENT_S = 0.7
 _NEEDS_CALIBRATION = (
     "position_m",
@@ -59,15 +58,14 @@ class AgentFinder:
 
     def reset(self) -> None:
         """Forget all tracks."""
+        self.ego = EgoState()  # as last used: an unknown yaw rate is estimated from the images
         self._tracker.reset()
         self._turn_meter = TurnMeter()
         self._recent_yaw_rate_radps = math.nan
         self._last: Frame | None = None
         self._detected_ns = self._skipped = 0
 
-    def update(
-        self, frame: Frame, view: View, path: EgoPath, settings: Settings, watch: Stopwatch
-    ) -> Agents:
+    def update(self, frame: Frame, view: View, settings: Settings, watch: Stopwatch) -> Agents:
         """This frame's agents. Frames must come in order of their stamps."""
         if self._last is not None and _mode(frame) != _mode(self._last):
             self.reset()
@@ -80,6 +78,9 @@ class AgentFinder:
         watch.lap("detect")
 
         scene = self._scene(frame, last or frame, view, settings)
+        self.ego = frame.ego
+        if math.isnan(_motion(frame.ego, settings)[1]):
+            self.ego = replace(frame.ego, yaw_rate_radps=scene.ego.yaw_rate_radps)
         steering_radps = self._steering_radps(scene)
         found = found[found.confidence >= settings.agents.min_confidence / 2]
         rows = sight(found, scene.camera, scene.ground)
@@ -89,7 +90,7 @@ class AgentFinder:
             find_points(rows, scene.points, rows["guess_m"], rows["guess_std"])
             place_by_image(rows, rows["guess_m"], scene.camera)
             if settings.agents.obstacles:
-                path = _steered(path, frame, scene.ego.yaw_rate_radps, settings)
+                path = predict_path(self.ego, frame.intention, settings.vehicle)
                 sensed = scene.points, scene.camera, scene.ground
                 obstacles = find_obstacles(*sensed, path, frame.ego, steering_radps, settings)
         rows = rows[~is_passenger(rows) & ~is_rider_again(rows)]
@@ -149,15 +150,6 @@ def _mode(frame: Frame) -> tuple:
 def _motion(ego: EgoState, settings: Settings) -> tuple[float, float]:
     steered_radps = ego.speed_mps * math.tan(ego.steering_rad) / settings.vehicle.wheelbase_m
     return ego.speed_mps, steered_radps if math.isnan(ego.yaw_rate_radps) else ego.yaw_rate_radps
-
-
-def _steered(path: EgoPath, frame: Frame, yaw_rate_radps: float, settings: Settings) -> EgoPath:
-    """The path, bent by the images' yaw rate if the vehicle gave none."""
-    if math.isfinite(_motion(frame.ego, settings)[1]):
-        return path
-    speed_mps = frame.ego.speed_mps if frame.ego.known else _TOWN_SPEED_MPS
-    ego = replace(frame.ego, speed_mps=speed_mps, yaw_rate_radps=yaw_rate_radps)
-    return predict_path(ego, frame.intention, settings.vehicle)
 
 
 def _usual_camera(height_px: int, width_px: int) -> Camera:

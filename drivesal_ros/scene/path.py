@@ -16,6 +16,7 @@ _ALONG_M = np.arange(0, 80 + STEP_M, STEP_M)
 _TURN_RADIUS_M = 9.0
 _TURN_CURVATURE_PER_M = 1 / 30  # tighter than a bend in the road
 _MAX_CURVATURE_PER_M = 1 / 5
+_TOWN_MPS = 5.0  # turns a yaw rate into a bend where the speed is unknown
 
 # How far the road may differ from the present bend, and how well a vehicle's axis shows it.
 _CURVATURE_STD_AT_1_MPS, _CURVATURE_STD_SHARE = 0.012, 0.8
@@ -118,7 +119,7 @@ def _follow(traffic: Agents, prior_rad: Floats, curvature_std_per_m: float) -> F
 
 
 def _curvature_per_m(ego: EgoState, vehicle: VehicleSettings) -> float:
-    curvature_per_m = ego.yaw_rate_radps / max(ego.speed_mps, 2.0)
+    curvature_per_m = ego.yaw_rate_radps / (max(ego.speed_mps, 2.0) if ego.known else _TOWN_MPS)
     if np.isfinite(ego.steering_rad) and not (ego.speed_mps > 2 and np.isfinite(curvature_per_m)):
         curvature_per_m = np.tan(ego.steering_rad) / vehicle.wheelbase_m
     return float(np.nan_to_num(curvature_per_m).clip(-_MAX_CURVATURE_PER_M, _MAX_CURVATURE_PER_M))
