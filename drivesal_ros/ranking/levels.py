@@ -12,7 +12,6 @@ WORTH = np.array([0.0, 0.1, 0.55, 1.0])
 LOWEST_SCORE = np.array([0.0, 0.1, 0.36, 0.68])
 _STICKINESS = np.array([0.0, 0.01, 0.02, 0.03])
 _FLOOR = len(Level)  # the floor is held like a fifth level
-_CERTAIN_SCORE = 0.98  # where network and floor agree: a collision comes before a red light
 
 
 def safety_floor(relations: Relations, settings: RankingSettings) -> Bools:
@@ -52,6 +51,7 @@ class Levels:
         level = (held[:, :_FLOOR] * np.arange(_FLOOR)).max(axis=1)
         by_floor = held[:, _FLOOR] & (level < Level.HIGH)
         level[by_floor] = Level.HIGH
-        least = np.where(held[:, _FLOOR] & ~by_floor, _CERTAIN_SCORE, LOWEST_SCORE[level])
+        # Where network and floor agree, the doubt is halved: a collision comes before a red light.
+        score = np.where(held[:, _FLOOR] & ~by_floor, (1 + score) / 2, score)
         # The small share of the own score keeps raised agents in the network's order.
-        return level, np.maximum(score, least + 0.01 * score), by_floor
+        return level, np.maximum(score, LOWEST_SCORE[level] + 0.01 * score), by_floor

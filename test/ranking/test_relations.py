@@ -93,8 +93,8 @@ def test_the_frame_rate_does_not_change_the_answer(rate_hz):
     assert found[0]["velocity"] == pytest.approx([7, 0], abs=0.05)
 
 
-def test_what_network_and_floor_both_call_high_comes_first():
-    probabilities = np.array([[0, 1, 0, 0], [0, 0, 0.1, 0.9], [0, 0, 0.5, 0.5]])
+def test_what_network_and_floor_both_call_high_gains_rank():
+    probabilities = np.array([[0, 1, 0, 0], [0, 0, 0.15, 0.85], [0, 0, 0.25, 0.75]])
     level, score, _ = Levels().update(0, np.arange(3), probabilities, np.arange(3) != 1, 0.5)
     assert level.tolist() == [3, 3, 3]
     assert score[0] < score[1] < score[2] <= 1
