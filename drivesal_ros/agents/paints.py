@@ -30,13 +30,14 @@ def read_colours(image_rgb: Tensor, box_px: Floats, part: Floats, hidden: Floats
     paint, road = patches.sample(image_rgb, both_px, _SIDE).flatten(2).chunk(2)
     paint = _under_even_light(paint, road.quantile(0.3, dim=2, keepdim=True))
     # Glass, tyres and creases are dark on any agent, so its lighter parts tell its shade.
-    lightness = paint.mean(dim=1).quantile(paint.new_tensor([0.7, 0.85]), dim=1).T
+    lightness = paint.mean(dim=1).quantile(paint.new_tensor([0.35, 0.7, 0.85]), dim=1).T
     words = torch.arange(len(Colour), device=paint.device)
     shares = (_name_hues(paint)[..., None] == words).float().mean(dim=1)
     found = torch.column_stack([shares, lightness]).cpu().numpy()
-    vivid, (lightness, highlight) = found[:, :-2], found[:, -2:].T
+    vivid, (shadow, lightness, highlight) = found[:, :-3], found[:, -3:].T
     shade = np.array(_SHADES)[np.digitize(lightness, _SHADE_LIMITS)]
-    shade *= (shade != Colour.BLACK) | (highlight < _SHADE_LIMITS[1])
+    # A dark car in glare is mottled, and a light one is even.
+    shade *= np.where(shade == Colour.BLACK, highlight < _SHADE_LIMITS[1], shadow > 0.6 * lightness)
     best, total = vivid.max(axis=1), vivid.sum(axis=1)
     # What hides the part may have lent it its hue.
     colour = np.where(

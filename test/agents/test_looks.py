@@ -135,6 +135,12 @@ def test_paint_does_not_take_the_hue_of_what_stands_in_front():
     assert seen["colour"] != Colour.RED
 
 
+def test_glare_on_a_dark_car_is_not_white_paint():
+    image = fill(picture(), [40, 60, 140, 120], (25, 25, 28))
+    image[60:92, 40:140] = 250
+    assert not read(image, [AgentClass.CAR], [[40, 60, 140, 120]])["colour"]
+
+
 def test_a_tracked_light_rides_out_a_dark_frame_and_follows_a_change():
     shown = [Light.RED] * 5 + [None] + [Light.RED] * 2 + [Light.GREEN] * 5 + [None] * 10
 
