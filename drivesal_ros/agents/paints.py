@@ -16,6 +16,7 @@ _ROAD = (-0.3, 1.0, 1.3, 1.35)
 
 _SIDE = 10
 _LEAST_PX = 6
+_LEAST_SHADE_PX2 = 800  # in less, blur turns black and white into grey
 _USUAL_ROAD = 0.4  # brightness
 _SHADE_LIMITS = (0.22, 0.34, 0.52, 0.76)
 _SHADES = (Colour.BLACK, Colour.UNKNOWN, Colour.GREY, Colour.UNKNOWN, Colour.WHITE)
@@ -38,6 +39,7 @@ def read_colours(image_rgb: Tensor, box_px: Floats, part: Floats, hidden: Floats
     shade = np.array(_SHADES)[np.digitize(lightness, _SHADE_LIMITS)]
     # A dark car in glare is mottled, and a light one is even.
     shade *= np.where(shade == Colour.BLACK, highlight < _SHADE_LIMITS[1], shadow > 0.6 * lightness)
+    shade *= boxes.areas(part_px) >= _LEAST_SHADE_PX2
     best, total = vivid.max(axis=1), vivid.sum(axis=1)
     # What hides the part may have lent it its hue.
     colour = np.where(

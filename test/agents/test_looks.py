@@ -124,6 +124,7 @@ def test_paint_is_unknown_when_hidden_tiny_dark_or_filmed_without_colour():
     assert not read(red, [car, car], [CAR_BOX, [30, 55, 130, 120]])["colour"]
     assert not read(red, [car], [[60, 70, 70, 78]])["colour"]
     assert not read(red // 4, [car], [CAR_BOX])["colour"]
+    assert not read(picture(), [car], [[60, 70, 100, 100]])["colour"]
     assert not read(red[..., [0, 0, 0]], [car], [CAR_BOX])["colour"]
 
 
