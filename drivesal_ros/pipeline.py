@@ -1,5 +1,7 @@
 """`Frame -> Result`: the whole method. The live node and bag replay both call it."""
 
+import math
+
 import torch
 
 from drivesal_ros.agents.finder import AgentFinder
@@ -49,7 +51,7 @@ class Pipeline:
             ego = self.finder.ego
         else:
             agents = self._given.update(frame.stamp_ns, frame.tracks, frame.ego, frame.camera)
-            ego = self._given.ego
+            ego = self._given.ego if math.isnan(frame.ego.steering_rad) else frame.ego
         path = predict_path(ego, frame.intention, settings.vehicle, agents)
         watch.lap("track")
 

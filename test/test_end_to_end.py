@@ -11,7 +11,10 @@ from caption_check import false_claims_in
 from drivesal_ros.benchmark.workloads import recorded
 from drivesal_ros.outputs.records import result_record
 from drivesal_ros.pipeline import Pipeline
-from drivesal_ros.scene.vocabulary import Intention
+from drivesal_ros.scene.agents import Agents
+from drivesal_ros.scene.ego import EgoState
+from drivesal_ros.scene.frame import Frame
+from drivesal_ros.scene.vocabulary import AgentClass, Intention
 from drivesal_ros.settings import Settings
 from drivesal_ros.settings.files import load_settings
 from drivesal_ros.synthetic import scenes
@@ -105,6 +108,16 @@ def test_without_a_yaw_rate_the_path_follows_the_turn_in_the_images(pipeline, da
         result = pipeline.process(replace(frame, ego=replace(frame.ego, yaw_rate_radps=np.nan)))
     assert result.path.intention == Intention.LEFT
     assert np.isnan(result.ego.yaw_rate_radps)
+
+
+def test_measured_steering_comes_before_a_yaw_rate_estimated_from_tracks(pipeline):
+    places_m = [[20, 9, 0.8], [30, -9, 0.8]]
+    cars = Agents.of(2, track=[1, 2], kind=AgentClass.CAR, position_m=places_m, yaw_rad=0.0)
+    image, ego = np.zeros((40, 64, 3), np.uint8), EgoState(5.0, steering_rad=0.3)
+    pipeline.reset()
+    for stamp_ns in (0, 10**8):
+        result = pipeline.process(Frame(stamp_ns, image, None, None, ego, tracks=cars))
+    assert result.path.intention == Intention.LEFT
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
